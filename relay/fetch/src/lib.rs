@@ -1,0 +1,1 @@
+//! The relay's guarded HTTP client.

@@ -1,0 +1,106 @@
+/** A subscription, with what is known of its feed. */
+export interface Feed {
+  id: string;
+  address: string;
+  /** Empty until the first fetch, and for a feed that has no title. */
+  title: string;
+  homePage?: string;
+  description?: string;
+  language?: string;
+  unread: number;
+  /** Why the relay's last fetch failed, as a sentence. */
+  error?: string;
+}
+
+/** Who handed this browser an entry's body. */
+export type Via = "relay" | "neighbour";
+
+/** An entry as a list shows it. All of its text is plain. */
+export interface Entry {
+  feed: string;
+  /** Distinct within `feed`. */
+  id: string;
+  /** Empty in feeds that give entries no titles. */
+  title: string;
+  excerpt: string;
+  url?: string;
+  authors: string[];
+  /** Milliseconds since the epoch: when it was published, or else first fetched. */
+  date: number;
+  read: boolean;
+  via: Via;
+}
+
+/** A file that stays with its publisher, such as a podcast's audio. */
+export interface Attachment {
+  url: string;
+  mimeType: string;
+  /** Bytes. */
+  size?: number;
+  /** Seconds. */
+  duration?: number;
+}
+
+/** An entry with its content. The relay sanitised `html`, and the page must do so again. */
+export interface FullEntry extends Entry {
+  html: string;
+  attachments: Attachment[];
+}
+
+/** Selects entries, newest first. */
+export interface EntryQuery {
+  feed?: string;
+  unreadOnly?: boolean;
+  limit: number;
+}
+
+/** A peer with an open data channel to this one. */
+export interface Neighbour {
+  id: string;
+  /** The ids of the feeds that both follow. */
+  sharedFeeds: string[];
+  bytesSent: number;
+  bytesReceived: number;
+  /** What this peer has contributed to the neighbour, in weighted deliveries that decay. */
+  given: number;
+  /** What the neighbour has contributed to this peer. */
+  taken: number;
+}
+
+/** The state of the peer that this browser profile's tabs share. */
+export interface Status {
+  /** Whether the link to the relay is up. */
+  connected: boolean;
+  /** Whether the reader chose to contact no other reader. */
+  relayOnly: boolean;
+  /** Whether this browser offers WebRTC. */
+  webrtc: boolean;
+  relayBytesSent: number;
+  relayBytesReceived: number;
+  neighbours: Neighbour[];
+  /** Why entries cannot be stored just now, as a sentence. */
+  storageError?: string;
+}
+
+/** What to read again: `feeds()` and `entries()` after "library", `status()` after "status". */
+export type Change = "library" | "status";
+
+/** This tab's handle on the peer and the store. A failure rejects with an `Error` that a reader can be shown. */
+export class Reader {
+  private constructor();
+  /** Opens the store, and runs the peer for as long as no other tab does. `relay` is a `ws:` or `wss:` address. */
+  static open(relay: string, onChange: (change: Change) => void): Promise<Reader>;
+  /**
+   * Follows a feed, given its address or its site's, and resolves to the feed's id once the relay
+   * has read it. With no relay in reach it resolves at once, and `Feed.error` tells later.
+   */
+  subscribe(address: string): Promise<string>;
+  /** Stops following a feed and drops its entries. */
+  unsubscribe(feed: string): Promise<void>;
+  feeds(): Promise<Feed[]>;
+  entries(query: EntryQuery): Promise<Entry[]>;
+  entry(feed: string, id: string): Promise<FullEntry | undefined>;
+  markRead(feed: string, id: string, read: boolean): Promise<void>;
+  status(): Status;
+  setRelayOnly(relayOnly: boolean): Promise<void>;
+}
