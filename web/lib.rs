@@ -1,0 +1,64 @@
+//! The reader's files, for a relay to serve.
+//!
+//! The build script compiles the wasm peer, bundles the page around it and compresses the result,
+//! so a relay is one file that needs nothing beside it and compresses nothing as it runs.
+
+/// One file of the reader.
+#[derive(Debug)]
+pub struct Asset {
+    /// The value for `Content-Type`.
+    pub content_type: &'static str,
+    /// The file as it is.
+    pub bytes: &'static [u8],
+    /// The file in brotli, where that is smaller.
+    pub brotli: Option<&'static [u8]>,
+    /// The file in gzip, where that is smaller.
+    pub gzip: Option<&'static [u8]>,
+    /// Whether the path holds a hash of the content, so that it can be cached for ever.
+    pub immutable: bool,
+}
+
+/// The policy that the reader is written for. Only an entry's images and media come from elsewhere.
+pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; \
+    script-src 'self' 'wasm-unsafe-eval'; \
+    style-src 'self'; \
+    connect-src 'self'; \
+    img-src 'self' data: http: https:; \
+    media-src http: https:; \
+    base-uri 'none'; \
+    form-action 'none'; \
+    frame-ancestors 'none'";
+
+static ASSETS: &[(&str, Asset)] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+/// The file at `path`, which has no leading slash. The page itself is `index.html`.
+pub fn asset(path: &str) -> Option<&'static Asset> {
+    let (_, asset) = ASSETS.iter().find(|(name, _)| *name == path)?;
+    Some(asset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn page_is_revalidated_and_all_that_it_names_is_cached_for_ever() {
+        let page = asset("index.html").unwrap();
+        assert!(!page.immutable);
+        let html = str::from_utf8(page.bytes).unwrap();
+        let named: Vec<_> = html
+            .split('"')
+            .filter_map(|value| value.strip_prefix("./"))
+            .collect();
+        assert!(!named.is_empty());
+        for path in named {
+            assert!(asset(path).is_some_and(|asset| asset.immutable), "{path}");
+        }
+    }
+
+    #[test]
+    fn compressed_forms_have_no_path_of_their_own() {
+        assert!(asset("index.html").unwrap().brotli.is_some());
+        assert!(asset("index.html.br").is_none());
+    }
+}

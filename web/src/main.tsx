@@ -1,0 +1,5 @@
+// Starts the peer.
+
+import init from "feedex-peer";
+
+await init();
