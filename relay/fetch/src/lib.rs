@@ -1,1 +1,17 @@
-//! The relay's guarded HTTP client.
+//! An HTTP client for addresses that strangers choose.
+//!
+//! A [`Client`] reaches only the public internet, and bounds each fetch in time, size and
+//! redirects. It knows nothing of what it fetches: every HTTP status is a [`Response`], and an
+//! [`Error`] means that no whole answer came.
+
+mod client;
+mod error;
+mod guard;
+mod route;
+
+pub use client::{Client, Options, Request, Response};
+pub use error::Error;
+pub use reqwest::{
+    StatusCode,
+    header::{self, HeaderMap},
+};
