@@ -67,6 +67,10 @@ id! {
     Signature, 64
 }
 id! {
+    /// A challenge that is used once.
+    Nonce, 16
+}
+id! {
     /// A SHA-256 digest.
     Sha256Digest, 32
 }

@@ -1,9 +1,53 @@
-//! The FeedEx overlay as a state machine with no I/O.
+//! The FeedEx overlay, as state machines with no sockets, clock, storage or global randomness.
+//!
+//! A relay fetches a feed, [seals](FeedKey) each new [`Entry`], and signs the lot as a [`Bundle`].
+//! Its [`Hub`] sends the bundle to a few tabs and a notice to the rest. In each tab a [`Peer`]
+//! verifies bundles, passes them to neighbours that follow the same feed, and repairs any gap.
+//!
+//! Tabs, relays and the simulator all drive these two types. Inputs are `handle_*` methods and
+//! outputs are `poll_*` methods.
 
+mod address;
+mod bucket;
+mod bundle;
+mod cache;
+mod frame;
+pub mod hub;
 mod id;
+pub mod limits;
+mod link;
+mod load;
+mod message;
+pub mod peer;
 mod record;
+mod seal;
+mod signed;
+mod spans;
+mod stamped;
 mod time;
+mod trust;
+mod wire;
 
-pub use id::*;
+pub use address::{AddressError, FeedAddress};
+pub use bucket::{Bucket, Rate};
+pub use bundle::{Bundle, BundleRef, ChainId, Header, Number};
+pub use frame::{FrameError, Framer};
+pub use hub::Hub;
+pub use id::{
+    BundleId, EntryId, FeedId, Fingerprint, KeyId, Nonce, ParseIdError, PublicKey, Sha256Digest,
+    Signature, derive,
+};
+pub use link::{CloseReason, LinkId};
+pub use load::Load;
+pub use message::{
+    Candidate, FeedStatus, Head, Hello, Interest, Message, Presence, Signal, Step, Welcome,
+};
+pub use peer::Peer;
 pub use record::{Attachment, Entry, FeedInfo, Record};
+pub use seal::{FeedKey, SealError, Sealed};
+pub use signed::{SecretKey, Signed, Statement};
+pub use spans::{Span, Spans};
+pub use stamped::Stamped;
 pub use time::{Instant, Timestamp};
+pub use trust::{Certificate, Listing, Trust};
+pub use wire::{VERSION, WireError};

@@ -2,7 +2,7 @@
 
 use minicbor::{Decode, Encode};
 
-use crate::{EntryId, Fingerprint, Timestamp};
+use crate::{EntryId, FeedAddress, Fingerprint, Sha256Digest, Timestamp, derive, wire::to_cbor};
 
 /// One sealed item of a bundle.
 #[derive(Debug, Clone, PartialEq, Eq, Encode, Decode)]
@@ -10,13 +10,21 @@ use crate::{EntryId, Fingerprint, Timestamp};
 pub enum Record {
     /// A new or changed entry.
     #[n(0)]
-    Entry(#[n(0)] Entry),
+    Entry {
+        /// The entry.
+        #[n(0)]
+        entry: Box<Entry>,
+        /// Where it goes in a list: when it was published or, if that is unknown or in the
+        /// future, first fetched. An edit does not change it.
+        #[n(1)]
+        date: Timestamp,
+    },
     /// The feed's own description, when first seen or changed.
     #[n(1)]
     Feed(#[n(0)] FeedInfo),
     /// The publisher has moved the feed to this address for good.
     #[n(2)]
-    Moved(#[n(0)] String),
+    Moved(#[n(0)] FeedAddress),
 }
 
 /// A feed's description. Text is plain, and addresses are absolute `http` or `https`.
@@ -72,6 +80,20 @@ pub struct Entry {
     /// The address of a picture that stands for the entry.
     #[n(9)]
     pub image: Option<String>,
+}
+
+impl Entry {
+    /// Differs whenever anything in the entry does.
+    pub fn digest(&self) -> Sha256Digest {
+        Sha256Digest(derive("feedex entry", &[&to_cbor(self)]))
+    }
+}
+
+impl FeedInfo {
+    /// Differs whenever anything in the description does.
+    pub fn digest(&self) -> Sha256Digest {
+        Sha256Digest(derive("feedex feed", &[&to_cbor(self)]))
+    }
 }
 
 /// A file that goes with an entry, such as a podcast's audio.

@@ -1,0 +1,119 @@
+//! Bringing tabs together: who is in the mesh, who suits whom, and carrying their signals.
+
+use std::collections::BTreeMap;
+
+use rand::seq::{IndexedRandom, SliceRandom};
+
+use super::{Hub, Verdict};
+use crate::{
+    Candidate, CloseReason, FeedId, LinkId, Message, Presence, PublicKey, Signal, Signed, limits,
+};
+
+/// Followers sampled for each feed of a search, so that its cost does not grow with the relay.
+const SAMPLE: usize = 24;
+/// Those of the sample that are scored in full.
+const SHORTLIST: usize = 48;
+/// What a candidate with no room is worth beside one with some, since it will probably refuse.
+const FULL_DISCOUNT: f32 = 0.25;
+
+impl Hub {
+    pub(super) fn set_presence(&mut self, link: LinkId, presence: Option<Presence>) {
+        let Some(key) = self.tabs.get(&link).and_then(|tab| tab.key) else {
+            return;
+        };
+        let reports_us = |other: &LinkId| {
+            self.tabs[other].presence.as_ref().is_some_and(|p| p.neighbours.contains(&key))
+        };
+        let reported =
+            presence.iter().flat_map(|p| &p.neighbours).filter_map(|key| self.links.get(key));
+        let confirmed: Vec<_> =
+            reported.copied().filter(|&other| other != link).filter(reports_us).collect();
+
+        let Some(tab) = self.tabs.get_mut(&link) else {
+            return;
+        };
+        tab.presence = presence;
+        for other in std::mem::replace(&mut tab.neighbours, confirmed.clone()) {
+            self.tabs.entry(other).and_modify(|tab| tab.neighbours.retain(|&n| n != link));
+        }
+        for other in confirmed {
+            self.tabs.entry(other).and_modify(|tab| {
+                if !tab.neighbours.contains(&link) {
+                    tab.neighbours.push(link);
+                }
+            });
+        }
+    }
+
+    pub(super) fn on_seek(&mut self, link: LinkId, sought: &[(FeedId, u8)]) -> Verdict {
+        if sought.len() > limits::SEEK_FEEDS {
+            return Err(CloseReason::Malformed);
+        }
+        let seeker = &self.tabs[&link];
+        // A tab hears only of feeds whose address it has shown, and only if others may hear of it.
+        let audience = |feed: FeedId| {
+            let may_ask = seeker.presence.is_some() && seeker.feeds.contains(&feed);
+            self.audiences.get(&feed).filter(|audience| may_ask && !audience.private)
+        };
+
+        let mut worths = Vec::with_capacity(sought.len());
+        let mut sampled = BTreeMap::new();
+        for &(feed, coverage) in sought {
+            let tabs = audience(feed).map_or(&[][..], |audience| &audience.tabs);
+            // A popular feed gets covered by chance, so it is the rare ones that steer the choice.
+            let worth = 0.5_f32.powi(coverage.into()) / (tabs.len().max(1) as f32).sqrt().sqrt();
+            worths.push(worth);
+            for &other in tabs.sample(&mut self.rng, SAMPLE) {
+                *sampled.entry(other).or_insert(0.0) += worth;
+            }
+        }
+
+        let mut shortlist = Vec::new();
+        for (other, worth) in sampled {
+            let tab = &self.tabs[&other];
+            if let (Some(key), Some(presence)) = (tab.key, &tab.presence)
+                && other != link
+                && !seeker.neighbours.contains(&other)
+            {
+                let discount = if presence.has_room { 1.0 } else { FULL_DISCOUNT };
+                shortlist.push(((key, tab, discount), discount * worth));
+            }
+        }
+        shortlist.shuffle(&mut self.rng);
+        let scored = best(shortlist, SHORTLIST).map(|(key, tab, discount)| {
+            let candidate =
+                Candidate::new(key, sought, |f| tab.feeds.contains(&f) && audience(f).is_some());
+            let followed =
+                worths.iter().enumerate().filter(|(bit, _)| candidate.follows >> bit & 1 == 1);
+            (candidate, discount * followed.map(|(_, worth)| worth).sum::<f32>())
+        });
+        let candidates = best(scored.collect(), limits::CANDIDATES).collect();
+        self.send(link, Message::Candidates(candidates));
+        Ok(())
+    }
+
+    pub(super) fn on_signal(
+        &mut self,
+        link: LinkId,
+        key: PublicKey,
+        signed: Box<Signed<Signal>>,
+    ) -> Verdict {
+        // The receiver would blame us for a bad one.
+        let signal =
+            signed.verify().filter(|signal| signal.from == key).ok_or(CloseReason::Forged)?;
+        if !signal.step.is_within_limits() {
+            return Err(CloseReason::Malformed);
+        }
+        match self.links.get(&signal.to).filter(|to| self.tabs[to].presence.is_some()) {
+            Some(&to) => self.send(to, Message::Signal(signed)),
+            None => self.send(link, Message::Unreachable(signal.to)),
+        }
+        Ok(())
+    }
+}
+
+/// The `count` items with the highest scores, highest first.
+fn best<T>(mut scored: Vec<(T, f32)>, count: usize) -> impl Iterator<Item = T> {
+    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+    scored.into_iter().take(count).map(|(item, _)| item)
+}

@@ -1,0 +1,309 @@
+//! The relay's side of the overlay: it knows who follows what, introduces tabs to each other,
+//! carries their signals, and decides which of them get a new bundle's body.
+
+mod introduction;
+mod seeding;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    time::Duration,
+};
+
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use crate::{
+    Bucket, CloseReason, FeedAddress, FeedId, Hello, Instant, LinkId, Load, Message, Nonce,
+    Presence, PublicKey, Signed, Welcome, WireError, cache::Cache, limits,
+};
+
+/// How often silent links are looked for.
+const SWEEP: Duration = Duration::from_secs(15);
+/// How long a new link has to prove its key.
+const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a tab may be silent. Browsers let a hidden tab's timers fire only once a minute.
+const SILENCE: Duration = Duration::from_secs(4 * 60);
+/// Bytes of recent bundles that are kept for the tabs that the mesh fails.
+const CACHE_BYTES: usize = 8 << 20;
+
+/// Something for the driver to do.
+#[derive(Debug)]
+pub enum Event {
+    /// Send the message on the link.
+    Send(LinkId, Message),
+    /// Close the link. The hub has already forgotten it.
+    Close(LinkId, CloseReason),
+    /// A tab wants these feeds: fetch them, and send it their heads and statuses.
+    Follow(LinkId, Vec<FeedAddress>),
+    /// Read from the store, then call [`Hub::handle_loaded`].
+    Load(LinkId, Load),
+}
+
+/// The state machine that serves a relay's tabs. It is driven in the same way as a
+/// [`Peer`](crate::Peer).
+///
+/// Hash maps here are only looked up, never walked, so the same inputs give the same outputs.
+#[derive(Debug)]
+pub struct Hub {
+    root: PublicKey,
+    /// What a tab is welcomed with, and when its `time` was true.
+    welcome: (Welcome, Instant),
+    rng: Xoshiro256PlusPlus,
+    tabs: BTreeMap<LinkId, Tab>,
+    links: HashMap<PublicKey, LinkId>,
+    audiences: HashMap<FeedId, Audience>,
+    cache: Cache,
+    sweep_at: Instant,
+    last_link: LinkId,
+    events: VecDeque<Event>,
+}
+
+#[derive(Debug)]
+struct Tab {
+    nonce: Nonce,
+    /// Known once the tab has answered the challenge.
+    key: Option<PublicKey>,
+    feeds: BTreeSet<FeedId>,
+    /// `None` for a tab that no other may learn of.
+    presence: Option<Presence>,
+    /// The links that both ends have reported.
+    neighbours: Vec<LinkId>,
+    last_heard: Instant,
+    messages: Bucket,
+    signals: Bucket,
+    loads: usize,
+}
+
+/// The tabs that follow one feed.
+#[derive(Debug)]
+struct Audience {
+    private: bool,
+    tabs: Vec<LinkId>,
+}
+
+type Verdict = Result<(), CloseReason>;
+
+impl Hub {
+    /// A hub with no tabs. `seed` drives its random choices.
+    pub fn new(now: Instant, root: PublicKey, welcome: Welcome, seed: u64) -> Self {
+        Self {
+            root,
+            welcome: (welcome, now),
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+            tabs: BTreeMap::new(),
+            links: HashMap::new(),
+            audiences: HashMap::new(),
+            cache: Cache::new(CACHE_BYTES),
+            sweep_at: now + SWEEP,
+            last_link: LinkId(0),
+            events: VecDeque::new(),
+        }
+    }
+
+    /// Replaces the welcome, as when certificates are renewed, and tells every tab.
+    pub fn set_welcome(&mut self, now: Instant, welcome: Welcome) {
+        for (&link, _) in self.tabs.iter().filter(|(_, tab)| tab.key.is_some()) {
+            self.events.push_back(Event::Send(link, Message::Welcome(welcome.clone())));
+        }
+        self.welcome = (welcome, now);
+    }
+
+    /// Names a link that a tab has opened, and challenges it. `nonce` must be unpredictable.
+    pub fn add_tab(&mut self, now: Instant, nonce: Nonce) -> LinkId {
+        self.last_link.0 += 1;
+        let tab = Tab {
+            nonce,
+            key: None,
+            feeds: BTreeSet::new(),
+            presence: None,
+            neighbours: Vec::new(),
+            last_heard: now,
+            messages: Bucket::new(limits::MESSAGE_RATE),
+            signals: Bucket::new(limits::SIGNAL_RATE),
+            loads: 0,
+        };
+        self.tabs.insert(self.last_link, tab);
+        self.send(self.last_link, Message::Challenge { root: self.root, nonce });
+        self.last_link
+    }
+
+    /// Sends a message to every tab that follows `feed`.
+    pub fn broadcast(&mut self, feed: FeedId, message: &Message) {
+        let tabs = self.audiences.get(&feed).into_iter().flat_map(|audience| &audience.tabs);
+        self.events.extend(tabs.map(|&link| Event::Send(link, message.clone())));
+    }
+
+    /// Takes one whole message from a link.
+    pub fn handle_bytes(&mut self, now: Instant, link: LinkId, bytes: &[u8]) {
+        if bytes.len() > limits::REQUEST_BYTES {
+            return self.close(link, CloseReason::Malformed);
+        }
+        match Message::decode(bytes) {
+            Ok(message) => self.handle_message(now, link, message),
+            Err(WireError::Unknown) => self.handle_message(now, link, Message::Heartbeat),
+            Err(_) => self.close(link, CloseReason::Malformed),
+        }
+    }
+
+    /// Takes a message that is already decoded.
+    pub fn handle_message(&mut self, now: Instant, link: LinkId, message: Message) {
+        if let Err(reason) = self.on_message(now, link, message) {
+            self.close(link, reason);
+        }
+    }
+
+    /// Takes back an [`Event::Load`] that the driver has filled.
+    pub fn handle_loaded(&mut self, link: LinkId, load: Load) {
+        if let Some(tab) = self.tabs.get_mut(&link) {
+            tab.loads = tab.loads.saturating_sub(1);
+            self.send(link, load.into_reply());
+        }
+    }
+
+    /// Notes that a link has ended.
+    pub fn handle_closed(&mut self, link: LinkId) {
+        self.set_presence(link, None);
+        if let Some(tab) = self.tabs.remove(&link) {
+            tab.key.map(|key| self.links.remove(&key));
+            tab.feeds.into_iter().for_each(|feed| self.leave_audience(link, feed));
+        }
+    }
+
+    /// Does whatever has come due. Calling it early does no harm.
+    pub fn handle_timeout(&mut self, now: Instant) {
+        if now < self.sweep_at {
+            return;
+        }
+        self.sweep_at = now + SWEEP;
+        let limit = |tab: &Tab| if tab.key.is_some() { SILENCE } else { HELLO_TIMEOUT };
+        let silent = self.tabs.iter().filter(|(_, tab)| now - tab.last_heard >= limit(tab));
+        for link in silent.map(|(&link, _)| link).collect::<Vec<_>>() {
+            self.close(link, CloseReason::Silent);
+        }
+    }
+
+    /// The next thing for the driver to do.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop_front()
+    }
+
+    /// When to call [`handle_timeout`](Self::handle_timeout).
+    pub fn poll_timeout(&self) -> Instant {
+        self.sweep_at
+    }
+
+    /// How many tabs follow `feed`.
+    pub fn followers(&self, feed: FeedId) -> usize {
+        self.audiences.get(&feed).map_or(0, |audience| audience.tabs.len())
+    }
+
+    fn on_message(&mut self, now: Instant, link: LinkId, message: Message) -> Verdict {
+        let Some(tab) = self.tabs.get_mut(&link) else {
+            return Ok(());
+        };
+        let is_signal = matches!(message, Message::Seek(_) | Message::Signal(_));
+        if !tab.messages.admit(now) || (is_signal && !tab.signals.admit(now)) {
+            return Err(CloseReason::Flooding);
+        }
+        let Some(key) = tab.key else {
+            let Message::Hello(hello) = message else {
+                return Err(CloseReason::Malformed);
+            };
+            return self.on_hello(now, link, &hello);
+        };
+        tab.last_heard = now;
+        match message {
+            Message::Follow(addresses) => return self.on_follow(link, addresses),
+            Message::Unfollow(feed) => {
+                if tab.feeds.remove(&feed) {
+                    self.leave_audience(link, feed);
+                }
+            }
+            Message::Want(bundle) => match self.cache.get(&bundle) {
+                Some(body) if tab.feeds.contains(&bundle.chain.feed) => {
+                    self.send(link, Message::Bundle(body.clone()));
+                }
+                _ => return self.load(link, Load::bundle(bundle)),
+            },
+            Message::Repair(chain, span) => return self.load(link, Load::history(chain, span)),
+            Message::Presence(Some(p)) if p.neighbours.len() > limits::NEIGHBOURS => {
+                return Err(CloseReason::Malformed);
+            }
+            Message::Presence(presence) => self.set_presence(link, presence),
+            Message::Seek(feeds) => return self.on_seek(link, &feeds),
+            Message::Signal(signal) => return self.on_signal(link, key, signal),
+            Message::Heartbeat => self.send(link, Message::Heartbeat),
+            _ => return Err(CloseReason::Malformed),
+        }
+        Ok(())
+    }
+
+    fn on_hello(&mut self, now: Instant, link: LinkId, hello: &Signed<Hello>) -> Verdict {
+        let Some(tab) = self.tabs.get_mut(&link) else {
+            return Ok(());
+        };
+        let hello = (hello.verify())
+            .filter(|hello| hello.root == self.root && hello.nonce == tab.nonce)
+            .ok_or(CloseReason::Forged)?;
+        tab.key = Some(hello.peer);
+        tab.last_heard = now;
+        if let Some(&earlier) = self.links.get(&hello.peer) {
+            self.close(earlier, CloseReason::Replaced);
+        }
+        self.links.insert(hello.peer, link);
+        let (welcome, since) = &self.welcome;
+        let time = welcome.time + (now - *since);
+        self.send(link, Message::Welcome(Welcome { time, ..welcome.clone() }));
+        Ok(())
+    }
+
+    fn on_follow(&mut self, link: LinkId, addresses: Vec<FeedAddress>) -> Verdict {
+        let Some(tab) = self.tabs.get_mut(&link) else {
+            return Ok(());
+        };
+        for address in &addresses {
+            let feed = address.id();
+            if tab.feeds.insert(feed) {
+                let audience = || Audience { private: address.is_private(), tabs: Vec::new() };
+                self.audiences.entry(feed).or_insert_with(audience).tabs.push(link);
+            }
+            if tab.feeds.len() > limits::FEEDS {
+                return Err(CloseReason::Flooding);
+            }
+        }
+        self.events.push_back(Event::Follow(link, addresses));
+        Ok(())
+    }
+
+    fn leave_audience(&mut self, link: LinkId, feed: FeedId) {
+        if let Some(audience) = self.audiences.get_mut(&feed) {
+            audience.tabs.retain(|&other| other != link);
+            if audience.tabs.is_empty() {
+                self.audiences.remove(&feed);
+            }
+        }
+    }
+
+    /// Asks the store, if the tab has shown that it knows the feed's address.
+    fn load(&mut self, link: LinkId, load: Load) -> Verdict {
+        match self.tabs.get_mut(&link).filter(|tab| tab.feeds.contains(&load.chain().feed)) {
+            Some(tab) if tab.loads >= limits::LOADS => return Err(CloseReason::Flooding),
+            Some(tab) => {
+                tab.loads += 1;
+                self.events.push_back(Event::Load(link, load));
+            }
+            None => self.send(link, load.into_reply()),
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, link: LinkId, message: Message) {
+        self.events.push_back(Event::Send(link, message));
+    }
+
+    fn close(&mut self, link: LinkId, reason: CloseReason) {
+        if self.tabs.contains_key(&link) {
+            self.handle_closed(link);
+            self.events.push_back(Event::Close(link, reason));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What a peer asks of its driver.
+
+use crate::{Bundle, CloseReason, FeedId, FeedStatus, LinkId, Load, Message};
+
+/// Something for the driver to do.
+#[derive(Debug)]
+pub enum Event {
+    /// Send the message on the link.
+    Send(LinkId, Message),
+    /// Close the link. The peer has already forgotten it.
+    Close(LinkId, CloseReason),
+    /// Keep this verified bundle of a subscribed feed.
+    Store(Bundle, Via),
+    /// Read from the store, then call [`Peer::handle_loaded`](super::Peer::handle_loaded).
+    Load(LinkId, Load),
+    /// The relay has accepted this peer.
+    Connected {
+        /// The UDP port on which the relay's host answers STUN.
+        stun_port: Option<u16>,
+    },
+    /// The relay has told how a fetch went.
+    Status(FeedId, FeedStatus),
+    /// Start a connection, and pass its offer to
+    /// [`Peer::handle_description`](super::Peer::handle_description).
+    CreateOffer(LinkId),
+    /// Start a connection from this offer, and pass its answer likewise.
+    CreateAnswer(LinkId, String),
+    /// Complete a connection with this answer.
+    AcceptAnswer(LinkId, String),
+}
+
+/// Who handed over a bundle's body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Via {
+    /// The relay.
+    Relay,
+    /// A neighbour.
+    Neighbour,
+}

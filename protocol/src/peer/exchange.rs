@@ -1,0 +1,364 @@
+//! New bundles: offered first, and sent only if wanted.
+//!
+//! A peer asks one source at a time, so a body crosses to it once. If the source is slow it tries
+//! the next, and once the wait in the relay's notice has passed, the relay.
+//!
+//! A peer that carries a feed for others passes an offer on before it has the body, and fetches
+//! the body only when someone wants it. That takes no longer than fetching it first.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{Config, Event, Peer, Verdict, Via};
+use crate::{
+    Bucket, Bundle, BundleRef, ChainId, CloseReason, Instant, LinkId, Load, Message, Span,
+    cache::Cache,
+};
+
+/// How long an offer from a carrier waits for one from a subscriber, which costs one copy less.
+pub(crate) const CARRIED_DELAY: Duration = Duration::from_millis(600);
+/// How long a source has before the next is asked: two slow round trips, as through a carrier.
+const PATIENCE: Duration = Duration::from_millis(1000);
+/// Added for each KiB, so that a large bundle on a slow link is not fetched twice.
+const PATIENCE_PER_KIB: Duration = Duration::from_millis(5);
+/// How long a neighbour has to answer a want at all, before that counts against it.
+const PROMISE: Duration = Duration::from_secs(30);
+/// How long a bundle is awaited. After that it is left to repair.
+const LIFETIME: Duration = Duration::from_secs(20);
+/// Bundles that may be awaited on the word of any one neighbour.
+const AWAITED_PER_NEIGHBOUR: usize = 256;
+
+#[derive(Debug)]
+pub(super) struct Exchange {
+    awaited: BTreeMap<BundleRef, Awaited>,
+    promises: Vec<Promise>,
+    cache: Cache,
+    carry_budget: Bucket,
+}
+
+/// A bundle that we have heard of and do not have.
+#[derive(Debug)]
+struct Awaited {
+    kib: u16,
+    /// Neighbours that offered it and have not been asked, each with the time from which it may be.
+    offers: Vec<(LinkId, Instant)>,
+    /// Neighbours that offered it or were offered it, and so need not hear of it from us.
+    aware: Vec<LinkId>,
+    /// Neighbours to which we passed the offer on, and which want the body.
+    wanted_by: Vec<LinkId>,
+    /// The source being waited for, and until when.
+    asked: Option<(LinkId, Instant)>,
+    /// When to ask the relay, if it sent a notice.
+    relay_at: Option<Instant>,
+    expires: Instant,
+    wake_at: Instant,
+}
+
+/// A want that a neighbour has yet to answer.
+#[derive(Debug)]
+struct Promise {
+    link: LinkId,
+    bundle: BundleRef,
+    due: Instant,
+}
+
+impl Exchange {
+    pub(super) fn new(config: &Config) -> Self {
+        Self {
+            awaited: BTreeMap::new(),
+            promises: Vec::new(),
+            cache: Cache::new(config.cache_bytes),
+            carry_budget: Bucket::new(config.carry),
+        }
+    }
+
+    pub(super) fn timeout(&self) -> Option<Instant> {
+        let promise = self.promises.first().map(|promise| promise.due);
+        self.awaited.values().map(|awaited| awaited.wake_at).chain(promise).min()
+    }
+
+    /// Whether a bundle in `span` is already on its way, so that repair would fetch it twice.
+    pub(super) fn is_fetching(&self, chain: ChainId, span: Span) -> bool {
+        self.awaited.iter().any(|(bundle, awaited)| {
+            bundle.chain == chain && span.contains(bundle.number) && awaited.asked.is_some()
+        })
+    }
+
+    fn await_bundle(&mut self, now: Instant, bundle: BundleRef) -> &mut Awaited {
+        self.awaited.entry(bundle).or_insert_with(|| Awaited {
+            kib: 0,
+            offers: Vec::new(),
+            aware: Vec::new(),
+            wanted_by: Vec::new(),
+            asked: None,
+            relay_at: None,
+            expires: now + LIFETIME,
+            wake_at: now,
+        })
+    }
+
+    /// Tells whether `link` owed an answer about `bundle`.
+    fn settle(&mut self, link: LinkId, bundle: BundleRef) -> bool {
+        let at = self.promises.iter().position(|p| p.link == link && p.bundle == bundle);
+        at.map(|at| self.promises.remove(at)).is_some()
+    }
+
+    fn is_swamped_by(&self, link: LinkId) -> bool {
+        self.awaited.len() >= AWAITED_PER_NEIGHBOUR
+            && self.awaited.values().filter(|a| a.aware.first() == Some(&link)).count()
+                >= AWAITED_PER_NEIGHBOUR
+    }
+}
+
+impl Peer {
+    pub(super) fn on_notice(&mut self, now: Instant, bundle: BundleRef, wait: u16) {
+        if self.lacks(now, bundle) {
+            let relay_at = now + Duration::from_millis(wait.into());
+            self.exchange.await_bundle(now, bundle).relay_at = Some(relay_at);
+            self.advance(now, bundle);
+        }
+    }
+
+    pub(super) fn on_offer(
+        &mut self,
+        now: Instant,
+        link: LinkId,
+        bundle: BundleRef,
+        kib: u16,
+    ) -> Verdict {
+        let feed = bundle.chain.feed;
+        let subscribed = self.subscriptions.contains_key(&feed);
+        let Some(neighbour) = self.neighbour_mut(link) else {
+            return Ok(());
+        };
+        let has_body = neighbour.follows(feed);
+        neighbour.ledger.note_offer();
+        self.note_shown(link, feed);
+
+        let mut onward = Vec::new();
+        let useful = if subscribed {
+            self.shares(feed) && self.lacks(now, bundle)
+        } else {
+            onward.extend(self.carried_for(feed).filter(|&to| to != link));
+            (!onward.is_empty() || self.exchange.awaited.contains_key(&bundle))
+                && self.trust.signer(now, bundle.chain.signer).is_some()
+                && self.exchange.cache.get(&bundle).is_none()
+                && self.exchange.carry_budget.has_room(now)
+        };
+        if !useful || self.exchange.is_swamped_by(link) {
+            return Ok(());
+        }
+
+        let better_may_come = !has_body && self.coverage(feed) > 0;
+        let awaited = self.exchange.await_bundle(now, bundle);
+        if awaited.aware.contains(&link) && (subscribed || !has_body) {
+            return Ok(());
+        }
+        awaited.kib = kib.min(2048);
+        awaited.offers.retain(|&(from, _)| from != link);
+        awaited.offers.push((link, if better_may_come { now + CARRIED_DELAY } else { now }));
+        awaited.wanted_by.retain(|&by| by != link);
+        onward.retain(|to| !awaited.aware.contains(to));
+        awaited.aware.retain(|&other| other != link);
+        awaited.aware.push(link);
+        awaited.aware.extend(&onward);
+        for to in onward {
+            self.send(now, to, Message::Offer { bundle, kib });
+        }
+        self.advance(now, bundle);
+        Ok(())
+    }
+
+    pub(super) fn on_want(&mut self, now: Instant, link: LinkId, bundle: BundleRef) -> Verdict {
+        let feed = bundle.chain.feed;
+        if let Some(body) = self.exchange.cache.get(&bundle) {
+            self.reply(now, link, Message::Bundle(body.clone()));
+        } else if !self.subscriptions.contains_key(&feed)
+            && let Some(awaited) = self.exchange.awaited.get_mut(&bundle)
+        {
+            awaited.offers.retain(|&(from, _)| from != link);
+            awaited.wanted_by.retain(|&by| by != link);
+            awaited.wanted_by.push(link);
+            self.advance(now, bundle);
+        } else {
+            return self.load(now, link, Load::bundle(bundle));
+        }
+        Ok(())
+    }
+
+    pub(super) fn on_bundle(&mut self, now: Instant, link: LinkId, bundle: &Bundle) -> Verdict {
+        let reference = bundle.reference();
+        let was_asked = self.exchange.settle(link, reference);
+        if !self.admit(now, bundle)? {
+            return Ok(());
+        }
+        let feed = reference.chain.feed;
+        let is_new = if self.subscriptions.contains_key(&feed) {
+            self.keep(now, link, bundle)
+        } else {
+            was_asked && self.exchange.cache.get(&reference).is_none()
+        };
+        if is_new || was_asked {
+            self.credit(link, feed);
+        }
+        if is_new {
+            if !self.subscriptions.contains_key(&feed) {
+                self.exchange.carry_budget.spend(now, bundle.size() as u64);
+            }
+            self.spread(now, bundle, Some(link));
+        }
+        Ok(())
+    }
+
+    pub(super) fn on_missing(&mut self, now: Instant, link: LinkId, bundle: BundleRef) {
+        let was_asked = self.exchange.settle(link, bundle);
+        if let Some(awaited) = self.exchange.awaited.get_mut(&bundle) {
+            awaited.asked.take_if(|(asked, _)| *asked == link);
+            self.advance(now, bundle);
+        }
+        // A carrier offers what it does not have yet, so it may fail through no fault of its own.
+        if was_asked && self.neighbour(link).is_some_and(|n| n.follows(bundle.chain.feed)) {
+            self.fault(now, link);
+        }
+    }
+
+    /// Checks a body. One by an unknown signer is declined, and a bad one ends the link.
+    pub(super) fn admit(&self, now: Instant, bundle: &Bundle) -> Result<bool, CloseReason> {
+        if !(bundle.is_genuine() && bundle.is_whole()) {
+            return Err(CloseReason::Forged);
+        }
+        Ok(self.trust.trusts(now, bundle.header().signer))
+    }
+
+    /// Stores an admitted bundle, and tells whether it was new.
+    pub(super) fn keep(&mut self, now: Instant, link: LinkId, bundle: &Bundle) -> bool {
+        let reference = bundle.reference();
+        let via = if self.is_relay(link) { Via::Relay } else { Via::Neighbour };
+        let is_new =
+            self.lacks(now, reference) && (via == Via::Relay || self.shares(reference.chain.feed));
+        if is_new {
+            self.hold(now, bundle);
+            self.suspect_gap(link, bundle);
+            self.events.push_back(Event::Store(bundle.clone(), via));
+        }
+        is_new
+    }
+
+    /// Hands a new bundle to the neighbours that asked for it, and offers it to those that may.
+    pub(super) fn spread(&mut self, now: Instant, bundle: &Bundle, from: Option<LinkId>) {
+        let reference = bundle.reference();
+        let feed = reference.chain.feed;
+        let (aware, wanted_by) = (self.exchange.awaited.remove(&reference))
+            .map_or_else(Default::default, |awaited| (awaited.aware, awaited.wanted_by));
+        let mut links: Vec<_> = match self.subscriptions.get(&feed) {
+            Some(subscription) if subscription.private => return,
+            Some(_) => {
+                self.neighbours.iter().filter(|n| n.hops(feed).is_some()).map(|n| n.link).collect()
+            }
+            None => self.carried_for(feed).collect(),
+        };
+        links.retain(|link| Some(*link) != from && !aware.contains(link));
+
+        self.exchange.cache.insert(bundle);
+        for link in wanted_by {
+            self.reply(now, link, Message::Bundle(bundle.clone()));
+        }
+        let kib = (bundle.size() / 1024).try_into().unwrap_or(u16::MAX);
+        for link in links {
+            self.send(now, link, Message::Offer { bundle: reference, kib });
+        }
+    }
+
+    pub(super) fn time_out_exchange(&mut self, now: Instant) {
+        self.advance_where(now, |awaited| awaited.wake_at <= now);
+        while self.exchange.promises.first().is_some_and(|promise| promise.due <= now) {
+            let broken = self.exchange.promises.remove(0);
+            self.fault(now, broken.link);
+        }
+    }
+
+    /// Stops counting on a link that has ended.
+    pub(super) fn forget_source(&mut self, now: Instant, link: LinkId) {
+        self.exchange.promises.retain(|promise| promise.link != link);
+        self.advance_where(now, |awaited| {
+            awaited.offers.retain(|&(from, _)| from != link);
+            awaited.asked.take_if(|(asked, _)| *asked == link).is_some()
+        });
+    }
+
+    /// Whether `bundle` belongs to a subscription, has a known signer, and is not held.
+    fn lacks(&self, now: Instant, bundle: BundleRef) -> bool {
+        self.subscriptions.contains_key(&bundle.chain.feed)
+            && !self.holds(bundle.chain, bundle.number)
+            && self.trust.signer(now, bundle.chain.signer).is_some()
+    }
+
+    fn advance_where(&mut self, now: Instant, mut due: impl FnMut(&mut Awaited) -> bool) {
+        let awaited = self.exchange.awaited.iter_mut();
+        let bundles: Vec<_> = awaited.filter_map(|(&bundle, a)| due(a).then_some(bundle)).collect();
+        for bundle in bundles {
+            self.advance(now, bundle);
+        }
+    }
+
+    /// Asks the next source for an awaited bundle, if it is time to.
+    fn advance(&mut self, now: Instant, bundle: BundleRef) {
+        let subscribed = self.subscriptions.contains_key(&bundle.chain.feed);
+        let is_held = self.holds(bundle.chain, bundle.number);
+        let relay = self.relay_link();
+        let Some(awaited) = self.exchange.awaited.get_mut(&bundle) else {
+            return;
+        };
+        if is_held || awaited.expires <= now {
+            return self.give_up(now, bundle);
+        }
+        if let Some((_, until)) = awaited.asked.filter(|&(_, until)| now < until) {
+            awaited.wake_at = until;
+            return;
+        }
+        let ran_out = awaited.asked.take().is_some();
+        awaited.wake_at = awaited.expires;
+        if !subscribed && awaited.wanted_by.is_empty() {
+            return;
+        }
+
+        let soonest = (0..awaited.offers.len()).min_by_key(|&at| awaited.offers[at].1);
+        let relay = relay.zip(awaited.relay_at);
+        let relay_is_due = relay.is_some_and(|(_, at)| at <= now);
+        let offer = soonest.filter(|&at| awaited.offers[at].1 <= now || relay_is_due);
+        let source = match (offer, relay) {
+            // Neighbours get one turn after the notice's wait, so that stallers cannot hold us up.
+            (Some(at), _) if !(relay_is_due && ran_out) => {
+                let (link, _) = awaited.offers.remove(at);
+                let until = now + PATIENCE + PATIENCE_PER_KIB * awaited.kib.into();
+                self.exchange.promises.push(Promise { link, bundle, due: now + PROMISE });
+                (link, until)
+            }
+            (_, Some((link, _))) if relay_is_due => {
+                awaited.relay_at = None;
+                (link, awaited.expires)
+            }
+            _ => {
+                let times = awaited.offers.iter().chain(&relay).map(|&(_, at)| at);
+                awaited.wake_at = times.fold(awaited.expires, Instant::min);
+                return self.recheck(bundle.chain);
+            }
+        };
+        awaited.asked = Some(source);
+        awaited.wake_at = source.1;
+        self.send(now, source.0, Message::Want(bundle));
+    }
+
+    fn give_up(&mut self, now: Instant, bundle: BundleRef) {
+        let Some(awaited) = self.exchange.awaited.remove(&bundle) else {
+            return;
+        };
+        for link in awaited.wanted_by {
+            self.send(now, link, Message::Missing(bundle));
+        }
+        // A tab that slept through the wait has had no turn with the relay yet.
+        if let Some(relay) = self.relay_link().filter(|_| awaited.relay_at.is_some()) {
+            self.claim(relay, bundle.chain, Span::through(bundle.number));
+        }
+        self.recheck(bundle.chain);
+    }
+}

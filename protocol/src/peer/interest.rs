@@ -1,0 +1,119 @@
+//! Subscription sets: what each neighbour is told that this peer wants.
+//!
+//! A set holds the peer's own feeds at hop 0, and the feeds that it carries for others at their
+//! hop count plus one. Two rules keep the second kind few. A subscriber asks for a feed to be
+//! carried only while few of its neighbours follow it. And a feed at the hop limit is named only
+//! to neighbours that have it in their own sets, since no other could supply it.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use super::{Peer, Verdict};
+use crate::{CloseReason, FeedId, Instant, Interest, LinkId, Message, limits};
+
+/// A subscriber with this many neighbours on a feed needs nobody to carry it. A small group that
+/// is cut off from the rest is nearly always a tree, and so has members with fewer.
+pub(crate) const WELL_SUPPLIED: usize = 2;
+/// Gathers a burst of changes into one message.
+const ANNOUNCE_DELAY: Duration = Duration::from_millis(200);
+
+/// Who has asked us to carry a feed.
+struct Demand {
+    hops: u8,
+    /// The neighbour, if there is only one. It is not told of its own wish.
+    only: Option<LinkId>,
+}
+
+impl Peer {
+    pub(super) fn announce_soon(&mut self, now: Instant) {
+        self.announce_at.get_or_insert(now + ANNOUNCE_DELAY);
+    }
+
+    /// Tells each neighbour how our set has changed since it last heard.
+    pub(super) fn announce_sets(&mut self, now: Instant) {
+        let own: Vec<_> =
+            self.shared_feeds().map(|f| (f, self.coverage(f) < WELL_SUPPLIED)).collect();
+        let demands = self.demands();
+        let limit = self.config.hop_limit;
+        for at in 0..self.neighbours.len() {
+            let neighbour = &mut self.neighbours[at];
+            let mut next = BTreeMap::new();
+            for &(feed, scarce) in &own {
+                next.insert(feed, Interest { hops: 0, carry: scarce && !neighbour.follows(feed) });
+            }
+            for (&feed, demand) in &demands {
+                let can_supply =
+                    demand.hops < limit || neighbour.hops(feed).is_some_and(|h| h < limit);
+                if can_supply
+                    && demand.only != Some(neighbour.link)
+                    && next.len() < limits::SET_FEEDS
+                {
+                    next.insert(feed, Interest { hops: demand.hops, carry: demand.hops < limit });
+                }
+            }
+            let told = std::mem::replace(&mut neighbour.told, next);
+            let changed = neighbour.told.iter().filter(|&(feed, new)| told.get(feed) != Some(new));
+            let set: Vec<_> = changed.map(|(&feed, &interest)| (feed, interest)).collect();
+            let unset: Vec<_> =
+                told.into_keys().filter(|f| !neighbour.told.contains_key(f)).collect();
+            if !(set.is_empty() && unset.is_empty()) {
+                let link = neighbour.link;
+                self.send(now, link, Message::Interests { set, unset });
+            }
+        }
+    }
+
+    pub(super) fn on_interests(
+        &mut self,
+        now: Instant,
+        link: LinkId,
+        set: Vec<(FeedId, Interest)>,
+        unset: Vec<FeedId>,
+    ) -> Verdict {
+        let Some(neighbour) = self.neighbour_mut(link) else {
+            return Ok(());
+        };
+        for feed in unset {
+            neighbour.set.remove(&feed);
+        }
+        let mut joined = Vec::new();
+        for (feed, interest) in set {
+            if interest.hops == 0 && !neighbour.follows(feed) {
+                joined.push(feed);
+            }
+            neighbour.set.insert(feed, interest);
+            if neighbour.set.len() > limits::SET_FEEDS {
+                return Err(CloseReason::Malformed);
+            }
+        }
+        if !joined.is_empty() {
+            neighbour.ledger.allow_catch_up(now);
+        }
+        self.send_heads(now, link, &joined);
+        self.announce_soon(now);
+        Ok(())
+    }
+
+    /// The neighbours that have asked us to carry `feed`, within the hop limit.
+    pub(super) fn carried_for(&self, feed: FeedId) -> impl Iterator<Item = LinkId> {
+        let asks =
+            move |interest: &Interest| interest.carry && interest.hops < self.config.hop_limit;
+        self.neighbours.iter().filter(move |n| n.set.get(&feed).is_some_and(asks)).map(|n| n.link)
+    }
+
+    fn demands(&self) -> BTreeMap<FeedId, Demand> {
+        let mut demands = BTreeMap::new();
+        for neighbour in &self.neighbours {
+            for (&feed, &Interest { hops, carry }) in &neighbour.set {
+                if carry && hops < self.config.hop_limit && !self.subscriptions.contains_key(&feed)
+                {
+                    (demands.entry(feed))
+                        .and_modify(|d: &mut Demand| {
+                            *d = Demand { hops: d.hops.min(hops + 1), only: None }
+                        })
+                        .or_insert(Demand { hops: hops + 1, only: Some(neighbour.link) });
+                }
+            }
+        }
+        demands
+    }
+}

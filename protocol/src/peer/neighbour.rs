@@ -1,0 +1,77 @@
+//! What a peer knows of one neighbour.
+
+use std::collections::BTreeMap;
+
+use super::fairness::Ledger;
+use crate::{Bucket, FeedId, Instant, Interest, LinkId, PublicKey, limits};
+
+/// A peer with an open link to this one.
+#[derive(Debug)]
+pub struct Neighbour {
+    pub(super) link: LinkId,
+    pub(super) key: PublicKey,
+    /// Its subscription set, which lasts only as long as its heartbeats do.
+    pub(super) set: BTreeMap<FeedId, Interest>,
+    /// Our set, as we last told it.
+    pub(super) told: BTreeMap<FeedId, Interest>,
+    pub(super) ledger: Ledger,
+    pub(super) opened: Instant,
+    pub(super) last_heard: Instant,
+    pub(super) last_sent: Instant,
+    pub(super) messages: Bucket,
+    pub(super) signals: Bucket,
+    /// Its requests that are waiting for our store.
+    pub(super) loads: usize,
+}
+
+impl Neighbour {
+    pub(super) fn new(now: Instant, link: LinkId, key: PublicKey) -> Self {
+        Self {
+            link,
+            key,
+            set: BTreeMap::new(),
+            told: BTreeMap::new(),
+            ledger: Ledger::new(now),
+            opened: now,
+            last_heard: now,
+            last_sent: now,
+            messages: Bucket::new(limits::MESSAGE_RATE),
+            signals: Bucket::new(limits::SIGNAL_RATE),
+            loads: 0,
+        }
+    }
+
+    /// The link to it.
+    pub fn link(&self) -> LinkId {
+        self.link
+    }
+
+    /// Its key.
+    pub fn key(&self) -> PublicKey {
+        self.key
+    }
+
+    /// The feeds that both it and this peer subscribe to.
+    pub fn shared_feeds(&self) -> impl Iterator<Item = FeedId> {
+        let own = self.told.iter().filter(|(_, interest)| interest.hops == 0);
+        own.map(|(&feed, _)| feed).filter(|&feed| self.follows(feed))
+    }
+
+    /// What this peer has contributed to it lately.
+    pub fn given(&self) -> f32 {
+        self.ledger.given
+    }
+
+    /// What it has contributed to this peer lately.
+    pub fn taken(&self) -> f32 {
+        self.ledger.taken
+    }
+
+    pub(super) fn hops(&self, feed: FeedId) -> Option<u8> {
+        self.set.get(&feed).map(|interest| interest.hops)
+    }
+
+    pub(super) fn follows(&self, feed: FeedId) -> bool {
+        self.hops(feed) == Some(0)
+    }
+}

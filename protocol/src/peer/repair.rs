@@ -1,0 +1,332 @@
+//! Catching up: finding the gaps in each chain and filling them, a page at a time.
+//!
+//! Each link has a claim on a chain: the numbers that it may still be able to supply. Whatever is
+//! claimed, wanted and not held is asked for, from a neighbour before the relay. Every answer
+//! shrinks the claim, so repair ends.
+
+use std::{collections::VecDeque, time::Duration};
+
+use super::{Peer, Verdict};
+use crate::{
+    Bundle, ChainId, CloseReason, FeedId, Head, Instant, KeyId, LinkId, Message, Number, Span,
+    Spans,
+};
+
+/// Requests in flight on the link to the relay, and on any other.
+const RELAY_WINDOW: usize = 8;
+const NEIGHBOUR_WINDOW: usize = 2;
+/// How long a neighbour has for a page, which may be as large as the largest bundle.
+const NEIGHBOUR_TIMEOUT: Duration = Duration::from_secs(20);
+/// Heads in one message.
+const HEADS_BATCH: usize = 256;
+/// Separate spans in one claim. Beyond that a claim is rounded up to one span.
+const CLAIM_SPANS: usize = 64;
+
+/// One signer's bundles of a subscribed feed.
+#[derive(Debug)]
+pub(super) struct Chain {
+    signer: KeyId,
+    held: Spans,
+    /// When `held` last grew, if it has since the start.
+    grew: Option<Instant>,
+    /// Whether repair has added to `held` since neighbours last heard.
+    unannounced: bool,
+    /// The relay's [`Head::current`].
+    current: Option<Number>,
+    claims: Vec<(LinkId, Spans)>,
+    /// Set when a neighbour's claim proves empty, so that false claims cannot starve the chain.
+    prefers_relay: bool,
+}
+
+impl Chain {
+    pub(super) fn new(signer: KeyId, held: Spans) -> Self {
+        Self {
+            signer,
+            held,
+            grew: None,
+            unannounced: false,
+            current: None,
+            claims: Vec::new(),
+            prefers_relay: false,
+        }
+    }
+
+    /// The newest gap above `floor` that `claim` could fill.
+    fn gap(&self, claim: &Spans, floor: Number) -> Option<Span> {
+        (claim.iter().rev())
+            .find_map(|span| self.held.last_gap(Span { after: span.after.max(floor), ..span }))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Repairs {
+    /// Chains that may have something to ask for.
+    queue: VecDeque<ChainId>,
+    /// Chains that do, once a window has room.
+    blocked: VecDeque<ChainId>,
+    in_flight: Vec<Request>,
+}
+
+#[derive(Debug)]
+struct Request {
+    link: LinkId,
+    chain: ChainId,
+    span: Span,
+    /// The relay has none, since a silent relay is dropped.
+    due: Option<Instant>,
+    /// Whether we hold the answer, and ask only to see that the neighbour serves.
+    is_check: bool,
+}
+
+impl Repairs {
+    pub(super) fn timeout(&self) -> Option<Instant> {
+        self.in_flight.iter().filter_map(|request| request.due).min()
+    }
+
+    fn finish(&mut self, which: impl Fn(&Request) -> bool) -> Option<Request> {
+        let request = self.in_flight.remove(self.in_flight.iter().position(which)?);
+        self.queue.push_back(request.chain);
+        self.queue.append(&mut self.blocked);
+        Some(request)
+    }
+}
+
+impl Peer {
+    pub(super) fn holds(&self, chain: ChainId, number: Number) -> bool {
+        self.chain(chain).is_some_and(|chain| chain.held.contains(number))
+    }
+
+    /// Notes that the store has `bundle`.
+    pub(super) fn hold(&mut self, now: Instant, bundle: &Bundle) {
+        if let Some(chain) = self.chain_or_new(bundle.reference().chain) {
+            chain.held.insert(bundle.span());
+            chain.grew = Some(now);
+        }
+    }
+
+    /// If the bundle before `bundle` is not held, counts on its sender and the relay to have it.
+    pub(super) fn suspect_gap(&mut self, from: LinkId, bundle: &Bundle) {
+        let (chain, previous) = (bundle.reference().chain, bundle.header().previous);
+        if previous > Number(0) && !self.holds(chain, previous) {
+            let sender = self.neighbour(from).filter(|n| n.follows(chain.feed)).map(|n| n.link);
+            for link in sender.into_iter().chain(self.relay_link()) {
+                self.claim(link, chain, Span::through(previous));
+            }
+        }
+        self.recheck(chain);
+    }
+
+    pub(super) fn on_heads(&mut self, now: Instant, link: LinkId, heads: &[Head]) {
+        let from_relay = self.is_relay(link);
+        for head in heads {
+            let may_speak = from_relay || self.shares(head.chain.feed);
+            if !may_speak || self.trust.signer(now, head.chain.signer).is_none() {
+                continue;
+            }
+            if let Some(chain) = self.chain_or_new(head.chain).filter(|_| from_relay) {
+                chain.current = head.current;
+            }
+            self.claim(link, head.chain, head.held);
+            self.note_shown(link, head.chain.feed);
+        }
+    }
+
+    /// Tells a neighbour what we hold of `feeds`.
+    pub(super) fn send_heads(&mut self, now: Instant, link: LinkId, feeds: &[FeedId]) {
+        let mut heads = Vec::new();
+        for &feed in feeds.iter().filter(|&&feed| self.shares(feed)) {
+            heads.extend(self.subscriptions[&feed].chains.iter().filter_map(|chain| {
+                let held = chain.held.hull()?;
+                Some(Head { chain: ChainId { feed, signer: chain.signer }, held, current: None })
+            }));
+        }
+        for batch in heads.chunks(HEADS_BATCH) {
+            self.send(now, link, Message::Heads(batch.to_vec()));
+        }
+    }
+
+    pub(super) fn on_history(
+        &mut self,
+        now: Instant,
+        link: LinkId,
+        id: ChainId,
+        page: &[Bundle],
+    ) -> Verdict {
+        for bundle in page {
+            self.admit(now, bundle)?;
+        }
+        // An answer that comes too late is dropped: the gap has been asked of someone else.
+        let Some(request) = self.repairs.finish(|r| r.link == link && r.chain == id) else {
+            return Ok(());
+        };
+        let mut answered = request.span;
+        let mut gained = false;
+        for bundle in page {
+            let reference = bundle.reference();
+            if reference.chain != id || !request.span.contains(reference.number) {
+                return Err(CloseReason::Malformed);
+            }
+            answered.after = Span::only(reference.number).after;
+            gained |= self.admit(now, bundle)? && self.keep(now, link, bundle);
+        }
+        if gained {
+            self.credit(link, id.feed);
+        }
+        if request.is_check {
+            self.conclude_check(now, link, !page.is_empty());
+        }
+        let from_relay = self.is_relay(link);
+        if let Some(chain) = self.chain_mut(id) {
+            chain.unannounced |= gained;
+            chain.prefers_relay |= !gained && !from_relay && !request.is_check;
+            for (_, claim) in chain.claims.iter_mut().filter(|(by, _)| *by == link) {
+                claim.remove(answered);
+            }
+        }
+        Ok(())
+    }
+
+    /// The newest bundle of `feed`, if it came long enough ago for every subscriber to have it.
+    pub(super) fn settled_head(&self, feed: FeedId, before: Instant) -> Option<(ChainId, Number)> {
+        let chains = self.subscriptions.get(&feed)?.chains.iter();
+        let (chain, held) =
+            chains.filter_map(|c| Some((c, c.held.hull()?))).max_by_key(|(_, held)| held.upto)?;
+        (chain.grew.is_none_or(|grew| grew <= before))
+            .then_some((ChainId { feed, signer: chain.signer }, held.upto))
+    }
+
+    /// Asks a neighbour for a bundle that we hold, unless it owes us an answer already.
+    pub(super) fn send_check(
+        &mut self,
+        now: Instant,
+        link: LinkId,
+        chain: ChainId,
+        number: Number,
+    ) {
+        if !self.repairs.in_flight.iter().any(|request| request.link == link) {
+            self.request(now, link, chain, Span::only(number), true);
+        }
+    }
+
+    /// Notes that `link` may be able to supply `span`.
+    pub(super) fn claim(&mut self, link: LinkId, id: ChainId, span: Span) {
+        let Some(chain) = self.chain_or_new(id) else {
+            return;
+        };
+        match chain.claims.iter_mut().find(|(by, _)| *by == link) {
+            Some((_, claim)) => {
+                claim.insert(span);
+                if claim.iter().count() > CLAIM_SPANS {
+                    *claim = claim.hull().into_iter().collect();
+                }
+            }
+            None => chain.claims.push((link, [span].into_iter().collect())),
+        }
+        self.recheck(id);
+    }
+
+    /// Has the next [`advance_repairs`](Self::advance_repairs) look at a chain.
+    pub(super) fn recheck(&mut self, chain: ChainId) {
+        self.repairs.queue.push_back(chain);
+    }
+
+    pub(super) fn forget_claims(&mut self, link: LinkId) {
+        for chain in self.subscriptions.values_mut().flat_map(|s| &mut s.chains) {
+            chain.claims.retain(|(by, _)| *by != link);
+        }
+        while self.repairs.finish(|request| request.link == link).is_some() {}
+    }
+
+    pub(super) fn time_out_repairs(&mut self, now: Instant) {
+        while let Some(request) = self.repairs.finish(|r| r.due.is_some_and(|due| due <= now)) {
+            if let Some(chain) = self.chain_mut(request.chain) {
+                chain.claims.retain(|(by, _)| *by != request.link);
+                chain.prefers_relay = true;
+            }
+            self.fault(now, request.link);
+        }
+    }
+
+    pub(super) fn advance_repairs(&mut self, now: Instant) {
+        while let Some(id) = self.repairs.queue.pop_front() {
+            if !self.repairs.in_flight.iter().any(|request| request.chain == id) {
+                self.advance_chain(now, id);
+            }
+        }
+    }
+
+    fn advance_chain(&mut self, now: Instant, id: ChainId) {
+        let Some(chain) = self.chain(id) else {
+            return;
+        };
+        // Without the relay's word on what is current, take all that a neighbour has.
+        let floor = chain.current.map_or(Number(0), |current| {
+            current.min(Span::only(self.subscriptions[&id.feed].since).after)
+        });
+        let mut sources: Vec<_> = chain
+            .claims
+            .iter()
+            .filter_map(|(link, claim)| Some((*link, chain.gap(claim, floor)?)))
+            .collect();
+        if sources.is_empty() {
+            return self.complete_chain(now, id);
+        }
+        if sources.iter().any(|&(link, _)| self.is_relay(link) == chain.prefers_relay) {
+            sources.retain(|&(link, _)| self.is_relay(link) == chain.prefers_relay);
+        }
+        match sources.into_iter().find(|&(link, _)| self.has_window(link)) {
+            Some((_, gap)) if self.exchange.is_fetching(id, gap) => {}
+            Some((link, gap)) => self.request(now, link, id, gap, false),
+            None if self.repairs.blocked.contains(&id) => {}
+            None => self.repairs.blocked.push_back(id),
+        }
+    }
+
+    /// Lets neighbours know what repair has brought, since they may lack it too.
+    fn complete_chain(&mut self, now: Instant, id: ChainId) {
+        let Some(chain) = self.chain_mut(id) else {
+            return;
+        };
+        chain.prefers_relay = false;
+        if std::mem::take(&mut chain.unannounced) {
+            for link in self.neighbour_links() {
+                if self.neighbour(link).is_some_and(|n| n.follows(id.feed)) {
+                    self.send_heads(now, link, &[id.feed]);
+                }
+            }
+        }
+    }
+
+    fn has_window(&self, link: LinkId) -> bool {
+        let window = if self.is_relay(link) { RELAY_WINDOW } else { NEIGHBOUR_WINDOW };
+        self.repairs.in_flight.iter().filter(|request| request.link == link).count() < window
+    }
+
+    fn request(&mut self, now: Instant, link: LinkId, chain: ChainId, span: Span, is_check: bool) {
+        let due = (!self.is_relay(link)).then_some(now + NEIGHBOUR_TIMEOUT);
+        self.repairs.in_flight.push(Request { link, chain, span, due, is_check });
+        self.send(now, link, Message::Repair(chain, span));
+    }
+
+    fn chain(&self, id: ChainId) -> Option<&Chain> {
+        self.subscriptions.get(&id.feed)?.chains.iter().find(|chain| chain.signer == id.signer)
+    }
+
+    fn chain_mut(&mut self, id: ChainId) -> Option<&mut Chain> {
+        self.subscriptions
+            .get_mut(&id.feed)?
+            .chains
+            .iter_mut()
+            .find(|chain| chain.signer == id.signer)
+    }
+
+    fn chain_or_new(&mut self, id: ChainId) -> Option<&mut Chain> {
+        if self.chain(id).is_none() {
+            self.subscriptions
+                .get_mut(&id.feed)?
+                .chains
+                .push(Chain::new(id.signer, Spans::default()));
+        }
+        self.chain_mut(id)
+    }
+}
