@@ -7,7 +7,8 @@ import { brotliCompressSync, gzipSync } from "node:zlib";
 import { defineConfig, type Plugin } from "vite";
 
 const peer = process.env.FEEDEX_PEER;
-if (!peer) throw new Error("FEEDEX_PEER is unset. Build the reader with `cargo build -p feedex-web`.");
+if (!peer)
+  throw new Error("FEEDEX_PEER is unset. Build the reader with `cargo build -p feedex-web`.");
 
 /** Writes NAME.br and NAME.gz beside each file that they are smaller than. */
 function precompress(): Plugin {

@@ -1,5 +1,29 @@
-// Starts the peer.
+// Starts the peer, then the views on top of it.
 
-import init from "feedex-peer";
+import { render } from "preact";
+import { sentence } from "./format";
+import { LiveReader, ReaderContext } from "./live";
+import "./styles/index.css";
+import { App } from "./views/App";
 
-await init();
+async function start(root: HTMLElement): Promise<void> {
+  try {
+    const live = await LiveReader.open();
+    render(
+      <ReaderContext.Provider value={live}>
+        <App />
+      </ReaderContext.Provider>,
+      root,
+    );
+  } catch (error) {
+    render(
+      <main class="empty">
+        <h1>FeedEx could not start</h1>
+        <p role="alert">{sentence(error)}</p>
+      </main>,
+      root,
+    );
+  }
+}
+
+start(document.getElementById("root") ?? document.body);

@@ -1,0 +1,51 @@
+// Turns the peer's values into the words that a reader sees.
+
+import type { Entry, Feed } from "feedex-peer";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const dayThisYear = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
+
+export function sentence(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Falls back on the host alone, because the rest of an address may hold a secret. */
+export function feedName(feed: Feed): string {
+  return feed.title || host(feed.address);
+}
+
+export function entryName(entry: Entry): string {
+  return entry.title || entry.excerpt || "Untitled";
+}
+
+export function host(address: string): string {
+  return URL.canParse(address) ? new URL(address).host : address;
+}
+
+export function age(date: number, now: number): string {
+  const elapsed = now - date;
+  if (Math.abs(elapsed) < MINUTE) return "now";
+  if (elapsed > 0 && elapsed < HOUR) return `${Math.floor(elapsed / MINUTE)} min`;
+  if (elapsed > 0 && elapsed < DAY) return `${Math.floor(elapsed / HOUR)} h`;
+  const sameYear = new Date(date).getFullYear() === new Date(now).getFullYear();
+  return (sameYear ? dayThisYear : day).format(date);
+}
+
+export function fullDate(date: number): string {
+  return moment.format(date);
+}
+
+export function duration(seconds: number): string {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 60) return `${Math.round(seconds)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function fileSize(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

@@ -1,0 +1,50 @@
+// The page's own defence against a feed. The relay has sanitised every entry, but a relay can be
+// old or wrong, and this page holds all of a reader's subscriptions.
+
+import DOMPurify from "dompurify";
+
+const ALLOWED_TAGS = `a abbr audio b bdi bdo blockquote br caption cite code col colgroup dd del
+  details dfn div dl dt em figcaption figure h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q
+  rp rt ruby s samp small source span strong sub summary sup table tbody td tfoot th thead time tr
+  u ul var video wbr`.split(/\s+/);
+
+// No id, name, class or style: with them an entry could pose as a part of the reader.
+const ALLOWED_ATTR = `alt colspan datetime dir height href lang poster reversed rowspan scope src
+  start title type width`.split(/\s+/);
+
+/** `address` if it is an absolute http(s) one. A relative one would point into the relay. */
+export function webAddress(address: string | undefined): string | undefined {
+  return address && /^https?:\/\//i.test(address) ? address : undefined;
+}
+
+export function sanitise(html: string): DocumentFragment {
+  const clean = DOMPurify.sanitize(html, {
+    ALLOWED_TAGS,
+    ALLOWED_ATTR,
+    ALLOW_ARIA_ATTR: false,
+    ALLOW_DATA_ATTR: false,
+    RETURN_DOM_FRAGMENT: true,
+  });
+  return clean ?? new DocumentFragment();
+}
+
+DOMPurify.addHook("uponSanitizeAttribute", (_element, attribute) => {
+  const { attrName: name, attrValue: value } = attribute;
+  if (name === "href") {
+    attribute.keepAttr = webAddress(value) !== undefined || value.startsWith("mailto:");
+  } else if (name === "src" || name === "poster") {
+    attribute.keepAttr = webAddress(value) !== undefined || value.startsWith("data:image/");
+  }
+});
+
+DOMPurify.addHook("afterSanitizeAttributes", (element) => {
+  if (element.matches("a[href]")) {
+    element.setAttribute("target", "_blank");
+    element.setAttribute("rel", "noopener noreferrer");
+  } else if (element.matches("img")) {
+    element.setAttribute("loading", "lazy");
+  } else if (element.matches("audio, video")) {
+    element.setAttribute("controls", "");
+    element.setAttribute("preload", "none");
+  }
+});

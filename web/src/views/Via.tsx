@@ -1,0 +1,14 @@
+// Says who handed this browser an entry.
+
+import type { Entry } from "feedex-peer";
+import type { JSX } from "preact";
+import { Icon } from "./Icon";
+
+export function Via({ entry: { via } }: { entry: Entry }): JSX.Element {
+  return (
+    <span class="via" data-via={via}>
+      <Icon name={via} />
+      via {via}
+    </span>
+  );
+}
