@@ -1,0 +1,58 @@
+//! `cargo xtask`: the commands for developing FeedEx. Each one first sets up what it lacks.
+
+mod browsers;
+mod check;
+mod release;
+mod serve;
+mod setup;
+mod workspace;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::workspace::Workspace;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  serve [OPTION...]  Build and start a relay. Options go to `feedex serve`
+  demo [OPTION...]   The same, with a local publisher whose feeds keep updating
+  test [FILTER...]   Run every test, or only the browser tests that Playwright's FILTER selects
+  lint               Check formatting, lints and types
+  build              Build the release binaries
+  dist               Pack the release binary into an archive
+  bench [NAME]       Run the benchmarks, or one of them";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match dispatch(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(arguments: &[&str]) -> Result<()> {
+    let workspace = Workspace::locate()?;
+    match arguments {
+        ["serve", options @ ..] => serve::serve(&workspace, options),
+        ["demo", options @ ..] => serve::demo(&workspace, options),
+        ["test"] => check::test(&workspace),
+        ["test", filter @ ..] => check::test_in_browsers(&workspace, filter),
+        ["lint"] => check::lint(&workspace),
+        ["build"] => release::build(&workspace),
+        ["dist"] => release::dist(&workspace),
+        ["bench"] => check::bench(&workspace, None),
+        ["bench", name] => check::bench(&workspace, Some(name)),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("`{}` is not a command\n\n{USAGE}", arguments.join(" ")),
+    }
+}

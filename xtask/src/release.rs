@@ -1,0 +1,32 @@
+//! `build` and `dist`.
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+use feedex_toolchain::run;
+
+use crate::setup;
+use crate::workspace::Workspace;
+
+pub(crate) fn build(workspace: &Workspace) -> Result<()> {
+    setup::build_relay(workspace, &["--release"])?;
+    println!("{}", workspace.feedex("release").display());
+    Ok(())
+}
+
+pub(crate) fn dist(workspace: &Workspace) -> Result<()> {
+    setup::build_relay(workspace, &["--release"])?;
+    let folder = workspace.target.join("dist");
+    fs::create_dir_all(&folder)?;
+    let version = env!("CARGO_PKG_VERSION");
+    let archive = folder.join(format!("feedex-{version}-{ARCH}-{OS}.tar.gz"));
+    run(Command::new("tar")
+        .arg("-czf")
+        .arg(&archive)
+        .arg(format!("feedex{EXE_SUFFIX}"))
+        .current_dir(workspace.target.join("release")))?;
+    println!("{}", archive.display());
+    Ok(())
+}
