@@ -1,0 +1,167 @@
+//! Writes balanced HTML of bounded length.
+//!
+//! An HTML parser's time grows with the square of its depth, and with each misplaced element that
+//! it has to move or reopen. So every end tag that a parser would infer is written out here, which
+//! leaves it nothing to mend and makes [`Writer::depth`] the true depth.
+
+use std::borrow::Cow;
+
+use super::tags::{self, Kind};
+use crate::limit;
+
+/// The sanitiser adds this to each link.
+pub(super) const LINK_REL: &str = "noopener noreferrer";
+
+const CUT_NOTE: &str = "<p><em>This entry is too long to show in full.</em></p>";
+/// Leaves room for the end tag of each open element, and for the note.
+const CAPACITY: usize = limit::CONTENT - 16 * limit::DEPTH - CUT_NOTE.len();
+
+const ROW_GROUPS: &[&str] = &["tbody", "thead", "tfoot"];
+const HEADINGS: &[&str] = &["h1", "h2", "h3", "h4", "h5", "h6"];
+
+#[derive(Default)]
+pub(super) struct Writer {
+    html: String,
+    open: Vec<&'static str>,
+    /// Bytes that the sanitiser will add.
+    reserved: usize,
+    full: bool,
+}
+
+impl Writer {
+    pub(super) fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.full
+    }
+
+    pub(super) fn start<'a>(
+        &mut self,
+        name: &'static str,
+        kind: Kind,
+        attributes: impl IntoIterator<Item = (&'static str, Cow<'a, str>)>,
+    ) {
+        match kind {
+            Kind::TablePart if !self.open.contains(&"table") => return self.text(" "),
+            Kind::TablePart => self.enter_table_part(name),
+            Kind::Block | Kind::Inline => self.enter_flow(name, kind),
+        }
+        let mut tag = format!("<{name}");
+        for (key, value) in attributes {
+            tag.extend([" ", key, "=\""]);
+            escape(&value, true, usize::MAX, &mut tag);
+            tag.push('"');
+        }
+        tag.push('>');
+        if name == "a" {
+            self.reserved += " rel=\"\"".len() + LINK_REL.len();
+        }
+        self.full |= tag.len() > self.room();
+        if !self.full {
+            self.html.push_str(&tag);
+            self.open.extend((!tags::is_void(name)).then_some(name));
+        }
+    }
+
+    pub(super) fn end(&mut self, name: &str) {
+        self.close(&[name], &["table"]);
+    }
+
+    pub(super) fn text(&mut self, text: &str) {
+        if !text.trim_ascii().is_empty() {
+            self.enter_cell();
+        }
+        let room = self.room();
+        self.full = self.full || !escape(text, false, room, &mut self.html);
+    }
+
+    pub(super) fn finish(mut self) -> String {
+        self.close_to(0);
+        if self.full {
+            self.html.push_str(CUT_NOTE);
+        }
+        self.html
+    }
+
+    fn room(&self) -> usize {
+        CAPACITY.saturating_sub(self.html.len() + self.reserved)
+    }
+
+    fn enter_flow(&mut self, name: &str, kind: Kind) {
+        if kind == Kind::Block {
+            self.close(&["p"], &[]);
+        }
+        match name {
+            "a" => self.close(&["a"], &["table"]),
+            "li" => self.close(&["li"], &["ul", "ol", "table"]),
+            "dd" | "dt" => self.close(&["dd", "dt"], &["dl", "table"]),
+            "rp" | "rt" => self.close(&["rp", "rt"], &["ruby", "table"]),
+            _ if HEADINGS.contains(&name) => self.close(HEADINGS, &["table"]),
+            _ => {}
+        }
+        self.enter_cell();
+    }
+
+    /// Gives a cell to content that strays between a table's rows.
+    fn enter_cell(&mut self) {
+        if let Some(&("table" | "tbody" | "thead" | "tfoot" | "tr")) = self.open.last() {
+            self.start("td", Kind::TablePart, []);
+        }
+    }
+
+    fn enter_table_part(&mut self, name: &str) {
+        let parents = match name {
+            "td" | "th" => &["tr"],
+            "tr" => ROW_GROUPS,
+            _ => &["table"],
+        };
+        match self.find(parents, &["table"]) {
+            Some(parent) => self.close_to(parent + 1),
+            None => self.start(parents[0], Kind::TablePart, []),
+        }
+    }
+
+    /// The innermost open element among `names`, looking no further out than any of `bounds`.
+    fn find(&self, names: &[&str], bounds: &[&str]) -> Option<usize> {
+        let found =
+            self.open.iter().rposition(|open| names.contains(open) || bounds.contains(open))?;
+        names.contains(&self.open[found]).then_some(found)
+    }
+
+    fn close(&mut self, names: &[&str], bounds: &[&str]) {
+        if let Some(depth) = self.find(names, bounds) {
+            self.close_to(depth);
+        }
+    }
+
+    fn close_to(&mut self, depth: usize) {
+        for name in self.open.drain(depth..).rev() {
+            self.html.extend(["</", name, ">"]);
+        }
+    }
+}
+
+/// Escapes as the sanitiser will, so that lengths agree. Says whether all of `text` had room.
+fn escape(text: &str, quoted: bool, room: usize, html: &mut String) -> bool {
+    let end = html.len().saturating_add(room);
+    for c in text.chars() {
+        let before = html.len();
+        match c {
+            '&' => html.push_str("&amp;"),
+            '<' => html.push_str("&lt;"),
+            '>' => html.push_str("&gt;"),
+            '\u{a0}' => html.push_str("&nbsp;"),
+            '"' if quoted => html.push_str("&quot;"),
+            '\n' | '\t' => html.push(c),
+            _ if c.is_control() => html.extend(c.is_whitespace().then_some(' ')),
+            _ => html.push(c),
+        }
+        if html.len() > end {
+            html.truncate(before);
+            return false;
+        }
+    }
+    true
+}

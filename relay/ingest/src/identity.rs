@@ -1,0 +1,91 @@
+//! Which entry is which. Readers' marks hang on these ids, so the derivation must never change.
+//!
+//! An entry's id is a digest of the shortest prefix of (guid, link, date, title, content) that is
+//! not empty and that no other entry of its document shares. So a unique guid survives any edit,
+//! and a missing or repeated one falls back on as little as will do.
+//!
+//! That prefix can grow or shrink as other entries come and go. The fingerprint takes a fixed,
+//! longer prefix, by which [`reconcile`] gives such an entry its stored id back.
+
+use std::{collections::HashSet, iter::zip};
+
+use feedex_protocol::{Entry, EntryId, Fingerprint, derive};
+
+/// An entry in the publisher's own words: unescaped and trimmed, but neither resolved nor cleaned.
+#[derive(Default)]
+pub(crate) struct Source {
+    pub(crate) guid: String,
+    pub(crate) link: String,
+    pub(crate) date: String,
+    pub(crate) title: String,
+    pub(crate) content: String,
+}
+
+impl Source {
+    fn fields(&self) -> [&[u8]; 5] {
+        [&self.guid, &self.link, &self.date, &self.title, &self.content].map(|it| it.as_bytes())
+    }
+
+    /// Entries often share a day but seldom a second, so only a bare day needs the title's help.
+    fn fingerprint_fields(&self) -> usize {
+        match self.date.contains(':') && !self.date.contains("00:00:00") {
+            true => 3,
+            false => 4,
+        }
+    }
+}
+
+/// The id and fingerprint of each entry of one document.
+pub(crate) fn assign(sources: &[&Source]) -> Vec<(EntryId, Fingerprint)> {
+    // Once sorted, an entry shares its longest prefix with a neighbour. Exact copies count as one
+    // entry, so that repeating an entry does not rename it.
+    let mut sorted: Vec<_> = sources.iter().map(|source| source.fields()).collect();
+    sorted.sort_unstable();
+    sorted.dedup();
+    let mut copies = vec![0_u64; sorted.len()];
+
+    let name = |source: &&Source| {
+        let fields = source.fields();
+        let rank = sorted.partition_point(|other| *other < fields);
+        let shared = |other: &[&[u8]; 5]| zip(other, &fields).take_while(|(a, b)| a == b).count();
+        let neighbours = sorted[..rank].last().into_iter().chain(sorted.get(rank + 1));
+        let empty = fields[..4].iter().take_while(|it| it.is_empty()).count();
+        let length = neighbours.map(shared).fold(empty, usize::max) + 1;
+
+        let copy = copies[rank];
+        copies[rank] += 1;
+        let digest = |purpose, length: usize| match (derive(purpose, &fields[..length]), copy) {
+            (digest, 0) => digest,
+            (digest, _) => derive("feedex entry copy", &[&digest, &copy.to_be_bytes()]),
+        };
+        let id = digest("feedex entry id", length);
+        let fingerprint =
+            digest("feedex entry fingerprint", length.max(source.fingerprint_fields()));
+        (EntryId(id), Fingerprint(fingerprint))
+    };
+    sources.iter().map(name).collect()
+}
+
+/// Gives each entry whose fingerprint is stored the id that it is stored under.
+///
+/// Ids stay distinct: an entry whose own id is thereby taken gets another, derived from its
+/// fingerprint. The store should keep each entry's latest fingerprint.
+pub fn reconcile(
+    entries: &mut [Entry],
+    mut stored_id: impl FnMut(&Fingerprint) -> Option<EntryId>,
+) {
+    let mut taken = HashSet::new();
+    let mut unknown = Vec::new();
+    for entry in entries {
+        match stored_id(&entry.fingerprint) {
+            Some(id) if taken.insert(id) => entry.id = id,
+            _ => unknown.push(entry),
+        }
+    }
+    for entry in unknown {
+        while !taken.insert(entry.id) {
+            entry.id =
+                EntryId(derive("feedex entry displaced", &[&entry.id.0, &entry.fingerprint.0]));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Every bound on what one document may cost. `docs/feeds.md` lists them for operators.
+
+use crate::Error;
+
+/// Levels of XML, JSON or HTML. It bounds the HTML parser's work per tag.
+pub(crate) const DEPTH: usize = 128;
+/// Entries kept from one document: the newest.
+pub(crate) const ENTRIES: usize = 10_000;
+/// Authors, and attachments, of one entry.
+pub(crate) const LIST: usize = 16;
+
+/// Bytes of one entry's HTML.
+pub(crate) const CONTENT: usize = 1_000_000;
+/// Bytes of an address. A longer one is dropped, since a part of it is of no use.
+pub(crate) const URL: usize = 4096;
+
+/// Characters of a title or a feed's description.
+pub(crate) const TITLE: usize = 1000;
+/// Characters of an excerpt.
+pub(crate) const EXCERPT: usize = 280;
+/// Characters of a name, a language tag or a media type.
+pub(crate) const NAME: usize = 200;
+
+/// Entries read from one document.
+pub(crate) const ITEMS: Budget = Budget::new(50_000, "entries");
+/// XML fields, or JSON values, in one document.
+pub(crate) const FIELDS: Budget = Budget::new(500_000, "fields");
+/// Output for one document, which can far exceed its input once relative links are resolved.
+pub(crate) const OUTPUT: Budget = Budget::new(64_000_000, "bytes once cleaned");
+
+/// An allowance whose exhaustion refuses the document.
+pub(crate) struct Budget {
+    spent: usize,
+    limit: usize,
+    unit: &'static str,
+}
+
+impl Budget {
+    const fn new(limit: usize, unit: &'static str) -> Self {
+        Self { spent: 0, limit, unit }
+    }
+
+    pub(crate) fn spend(&mut self, amount: usize) -> Result<(), Error> {
+        self.spent += amount;
+        let Self { spent, limit, unit } = *self;
+        match spent > limit {
+            true => Err(Error::TooLarge { limit, unit }),
+            false => Ok(()),
+        }
+    }
+}

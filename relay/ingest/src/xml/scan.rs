@@ -1,0 +1,224 @@
+//! Splits faulty XML into tags and the raw content of fields.
+//!
+//! Within a field only its own end tag matters, so bare ampersands, stray `<` and unescaped HTML
+//! do no harm. Entities that a DTD declares are never expanded.
+
+use std::borrow::Cow;
+
+use quick_xml::events::attributes::Attributes;
+
+use crate::{Error, limit};
+
+pub(super) struct Scanner<'a> {
+    document: &'a str,
+    rest: &'a str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tag<'a> {
+    pub(super) name: &'a str,
+    pub(super) kind: TagKind,
+    /// All that lies between the name and the closing bracket.
+    attributes: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TagKind {
+    Start,
+    Empty,
+    End,
+}
+
+/// What lies between a start tag and its end tag.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Content<'a> {
+    raw: &'a str,
+    pub(super) has_elements: bool,
+}
+
+enum Piece<'a> {
+    /// A tag, and its source.
+    Tag(Tag<'a>, &'a str),
+    Text(&'a str),
+    Cdata(&'a str),
+    Ignored,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(document: &'a str) -> Self {
+        Self { document, rest: document }
+    }
+
+    pub(super) fn tag(&mut self) -> Option<Tag<'a>> {
+        loop {
+            if let Piece::Tag(tag, _) = self.piece()? {
+                return Some(tag);
+            }
+        }
+    }
+
+    /// Reads to the end of the element that `start` opened.
+    pub(super) fn content(&mut self, start: &Tag<'_>) -> Result<Content<'a>, Error> {
+        if start.kind != TagKind::Start {
+            return Ok(Content::default());
+        }
+        let from = self.rest;
+        let (mut namesakes, mut depth, mut deepest) = (0, 0_usize, 0);
+        while let Some(piece) = self.piece() {
+            let Piece::Tag(tag, source) = piece else {
+                continue;
+            };
+            let namesake = usize::from(tag.name.eq_ignore_ascii_case(start.name));
+            match tag.kind {
+                // Elements that were never closed, such as `<br>`, do not count as nesting.
+                TagKind::End if namesake > namesakes && deepest - depth > limit::DEPTH => {
+                    return Err(Error::TooDeep);
+                }
+                TagKind::End if namesake > namesakes => {
+                    let raw = &from[..from.len() - self.rest.len() - source.len()];
+                    return Ok(Content { raw, has_elements: deepest > 0 });
+                }
+                TagKind::End => {
+                    (namesakes, depth) = (namesakes - namesake, depth.saturating_sub(1))
+                }
+                TagKind::Start => (namesakes, depth) = (namesakes + namesake, depth + 1),
+                TagKind::Empty => deepest = deepest.max(depth + 1),
+            }
+            deepest = deepest.max(depth);
+        }
+        Err(match depth > limit::DEPTH {
+            true => Error::TooDeep,
+            false => self.unclosed(start, from),
+        })
+    }
+
+    fn unclosed(&self, start: &Tag<'_>, from: &str) -> Error {
+        if !["</rss>", "</feed>", ":RDF>"].iter().any(|end| from.contains(end)) {
+            return Error::CutShort;
+        }
+        let line = self.document[..self.document.len() - from.len()].lines().count();
+        Error::Malformed(format!("<{:.40}> on line {line} is never closed", start.name))
+    }
+
+    fn piece(&mut self) -> Option<Piece<'a>> {
+        let rest = self.rest;
+        let until = |text: &'a str, end| text.split_once(end).unwrap_or((text, ""));
+        let piece;
+        (piece, self.rest) = if let Some(data) = rest.strip_prefix("<![CDATA[") {
+            let (data, after) = until(data, "]]>");
+            (Piece::Cdata(data), after)
+        } else if let Some(comment) = rest.strip_prefix("<!--") {
+            (Piece::Ignored, until(comment, "-->").1)
+        } else if let Some((tag, length)) = Tag::parse(rest) {
+            (Piece::Tag(tag, &rest[..length]), &rest[length..])
+        } else {
+            let first = rest.chars().next()?.len_utf8();
+            let length = rest[first..].find('<').map_or(rest.len(), |at| first + at);
+            (Piece::Text(&rest[..length]), &rest[length..])
+        };
+        Some(piece)
+    }
+}
+
+impl<'a> Tag<'a> {
+    /// The tag that `text` begins with, and its length. It never spans a second `<`, which keeps
+    /// scanning linear.
+    fn parse(text: &'a str) -> Option<(Self, usize)> {
+        let inner = text.strip_prefix('<')?;
+        let mut quote = None;
+        let end = inner.bytes().take_while(|&byte| byte != b'<').position(|byte| {
+            match byte {
+                b'"' | b'\'' if quote.is_none() => quote = Some(byte),
+                _ if quote == Some(byte) => quote = None,
+                _ => {}
+            }
+            byte == b'>' && quote.is_none()
+        });
+        // Where quotes do not pair up, the first `>` ends the tag.
+        let end =
+            end.or_else(|| inner.find(['<', '>']).filter(|&at| inner[at..].starts_with('>')))?;
+        let inner = &inner[..end];
+        let (kind, inner) = match (inner.strip_prefix('/'), inner.strip_suffix('/')) {
+            (Some(inner), _) => (TagKind::End, inner),
+            (_, Some(inner)) => (TagKind::Empty, inner),
+            _ => (TagKind::Start, inner),
+        };
+        let (name, attributes) = inner.split_once(char::is_whitespace).unwrap_or((inner, ""));
+        let valid = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || ":_-.".contains(c));
+        valid.then_some((Self { name, kind, attributes }, end + 2))
+    }
+
+    pub(super) fn attributes(&self) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
+        let mut attributes = Attributes::html(self.attributes, 0);
+        attributes.with_checks(false);
+        attributes.flatten().map(|it| (it.key.0, unescape(it.value.trim()).into_owned()))
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Option<String> {
+        let named = |(key, value): (&str, _)| key.eq_ignore_ascii_case(name).then_some(value);
+        self.attributes().find_map(named)
+    }
+}
+
+impl<'a> Content<'a> {
+    /// Character data, with any elements in it left as they were written.
+    pub(super) fn text(&self) -> String {
+        self.join(unescape, Cow::from)
+    }
+
+    /// The content as HTML source, for a field that holds elements rather than escaping them.
+    pub(super) fn markup(&self) -> String {
+        self.join(Cow::from, htmlize::escape_text)
+    }
+
+    /// The text of the first element within whose name ends in `name`.
+    pub(super) fn child(&self, name: &str) -> Option<String> {
+        let mut scanner = Scanner::new(self.raw);
+        let tag = std::iter::from_fn(|| scanner.tag()).find(|tag| tag.name.ends_with(name))?;
+        Some(scanner.content(&tag).ok()?.text())
+    }
+
+    fn join(
+        &self,
+        text: fn(&'a str) -> Cow<'a, str>,
+        cdata: fn(&'a str) -> Cow<'a, str>,
+    ) -> String {
+        let mut scanner = Scanner::new(self.raw.trim());
+        let mut joined = String::with_capacity(self.raw.len());
+        while let Some(piece) = scanner.piece() {
+            joined.push_str(&match piece {
+                Piece::Tag(_, source) => source.into(),
+                Piece::Text(raw) => text(raw),
+                Piece::Cdata(raw) => cdata(raw),
+                Piece::Ignored => continue,
+            });
+        }
+        joined.trim().replace("\r\n", "\n")
+    }
+}
+
+/// Decodes XML's and HTML's references. Each needs its semicolon, so `?a=1&copy=2` is left alone.
+pub(super) fn unescape(text: &str) -> Cow<'_, str> {
+    let Some((first, rest)) = text.split_once('&') else {
+        return text.into();
+    };
+    let mut decoded = String::with_capacity(text.len());
+    decoded.push_str(first);
+    for part in rest.split('&') {
+        let length =
+            part.bytes().take_while(|&it| it.is_ascii_alphanumeric() || it == b'#').count();
+        let (name, after) = part.split_at(length);
+        match (name, after.strip_prefix(';')) {
+            ("lt", Some(after)) => decoded.extend(["<", after]),
+            ("amp", Some(after)) => decoded.extend(["&", after]),
+            ("quot", Some(after)) => decoded.extend(["\"", after]),
+            ("gt", Some(after)) => decoded.extend([">", after]),
+            (_, Some(after)) => {
+                decoded.extend([&htmlize::unescape_attribute(format!("&{name};")), after])
+            }
+            (_, None) => decoded.extend(["&", part]),
+        }
+    }
+    decoded.into()
+}
