@@ -108,6 +108,8 @@ fn first(object: &Value, keys: &[&str]) -> String {
 fn string(value: &Value) -> Option<String> {
     match value {
         Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        // So that an id is the same whether it is written `7` or `7.0`.
+        Value::Number(number) if number.is_f64() => number.as_f64().map(|it| it.to_string()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }

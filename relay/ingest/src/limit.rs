@@ -11,6 +11,8 @@ pub(crate) const LIST: usize = 16;
 
 /// Bytes of one entry's HTML.
 pub(crate) const CONTENT: usize = 1_000_000;
+/// Bytes of HTML that are read, from an entry or a page.
+pub(crate) const MARKUP: usize = 4_000_000;
 /// Bytes of an address. A longer one is dropped, since a part of it is of no use.
 pub(crate) const URL: usize = 4096;
 

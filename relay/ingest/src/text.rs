@@ -37,13 +37,20 @@ pub(crate) fn to_html(text: &str) -> String {
     lines.join("<br>")
 }
 
-/// Whether text of unstated type holds HTML elements, and not just a `<` as in `Vec<T>`.
+/// Whether text of unstated type is surely HTML, and does not just name a tag as `The <p> tag` does.
 pub(crate) fn has_markup(text: &str) -> bool {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)</[a-z][\w:-]*\s*>|<(br|hr|p|li)\s*/?>|<[a-z]\w*\s+[\w:-]+\s*=|<!--")
-            .unwrap()
+        Regex::new(r"(?i-u)</[a-z][\w:-]*\s*>|<br\s*/?>|<[a-z]\w*\s+[\w:-]+\s*=|<!--").unwrap()
     });
     MARKUP.is_match(text)
+}
+
+/// Whether text holds any tag that an entry may use, which `Vec<T>` does not.
+pub(crate) fn has_known_tag(text: &str) -> bool {
+    let mut names = text.split('<').skip(1).filter_map(|it| it.split_once('>'));
+    names.any(|(name, _)| {
+        html::is_allowed(name.trim_end_matches([' ', '/']).to_ascii_lowercase().as_bytes())
+    })
 }
 
 struct Line {

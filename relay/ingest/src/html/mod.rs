@@ -10,11 +10,11 @@ mod writer;
 
 use std::sync::LazyLock;
 
-use html5gum::{StartTag, Token, Tokenizer};
+use html5gum::{DefaultEmitter, Emitter, ForwardingEmitter, StartTag, Token, Tokenizer};
 use url::Url;
 
-pub(crate) use self::tags::breaks_line;
-use crate::Error;
+pub(crate) use self::tags::{breaks_line, is_allowed};
+use crate::{Error, limit};
 
 static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
     let mut builder = ammonia::Builder::empty();
@@ -40,7 +40,8 @@ pub(crate) fn sanitise(html: &str, base: &Url) -> Result<String, Error> {
 
 /// The tokens of `html`, less whatever lies within scripts, styles and the like.
 pub(crate) fn visible_tokens(html: &str) -> impl Iterator<Item = Token> {
-    let mut tokenizer = Tokenizer::new(html);
+    let html = &html[..html.floor_char_boundary(limit::MARKUP)];
+    let mut tokenizer = Tokenizer::new_with_emitter(html, Quiet::default());
     let mut hidden_by = None;
     std::iter::from_fn(move || {
         loop {
@@ -61,6 +62,22 @@ pub(crate) fn visible_tokens(html: &str) -> impl Iterator<Item = Token> {
             }
         }
     })
+}
+
+/// Reports no parse errors, of which the tokenizer would queue one for each control character.
+#[derive(Default)]
+struct Quiet(DefaultEmitter);
+
+impl ForwardingEmitter for Quiet {
+    type Token = Token;
+
+    fn inner(&mut self) -> &mut impl Emitter<Token = Token> {
+        &mut self.0
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
 }
 
 pub(crate) fn attribute<'a>(tag: &'a StartTag<()>, name: &str) -> Option<&'a str> {

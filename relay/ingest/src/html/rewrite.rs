@@ -33,7 +33,7 @@ pub(super) fn rewrite(html: &str, base: &Url) -> Result<String, Error> {
             break;
         }
     }
-    Ok(writer.finish())
+    Ok(writer.finish(html.len() > limit::MARKUP))
 }
 
 fn start(tag: &StartTag<()>, base: &Url, writer: &mut Writer) {

@@ -46,6 +46,10 @@ pub(super) fn lookup(name: &[u8]) -> Option<(&'static str, Kind)> {
     KINDS.get_key_value(name).map(|(&name, &kind)| (name, kind))
 }
 
+pub(crate) fn is_allowed(name: &[u8]) -> bool {
+    lookup(name).is_some()
+}
+
 pub(super) fn attributes(name: &str) -> &'static [&'static str] {
     match name {
         "a" => &["href"],

@@ -16,6 +16,10 @@ const CUT_NOTE: &str = "<p><em>This entry is too long to show in full.</em></p>"
 /// Leaves room for the end tag of each open element, and for the note.
 const CAPACITY: usize = limit::CONTENT - 16 * limit::DEPTH - CUT_NOTE.len();
 
+/// html5ever writes a text node in time quadratic in its ampersands. So text is broken into runs of
+/// about this many bytes by empty comments, which the sanitiser removes.
+const RUN: usize = 2048;
+
 const ROW_GROUPS: &[&str] = &["tbody", "thead", "tfoot"];
 const HEADINGS: &[&str] = &["h1", "h2", "h3", "h4", "h5", "h6"];
 
@@ -25,6 +29,7 @@ pub(super) struct Writer {
     open: Vec<&'static str>,
     /// Bytes that the sanitiser will add.
     reserved: usize,
+    last_break: usize,
     full: bool,
 }
 
@@ -69,17 +74,25 @@ impl Writer {
         self.close(&[name], &["table"]);
     }
 
-    pub(super) fn text(&mut self, text: &str) {
+    pub(super) fn text(&mut self, mut text: &str) {
         if !text.trim_ascii().is_empty() {
             self.enter_cell();
         }
-        let room = self.room();
-        self.full = self.full || !escape(text, false, room, &mut self.html);
+        while !self.full && !text.is_empty() {
+            let run;
+            (run, text) = text.split_at(text.floor_char_boundary(RUN));
+            self.full = !escape(run, false, self.room(), &mut self.html);
+            if self.html.len() - self.last_break > RUN {
+                self.html.push_str("<!---->");
+                self.last_break = self.html.len();
+            }
+        }
     }
 
-    pub(super) fn finish(mut self) -> String {
+    /// Ends with a note if anything was left out, here or because the input was `cut`.
+    pub(super) fn finish(mut self, cut: bool) -> String {
         self.close_to(0);
-        if self.full {
+        if self.full || cut {
             self.html.push_str(CUT_NOTE);
         }
         self.html

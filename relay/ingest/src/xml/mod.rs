@@ -4,6 +4,7 @@ mod names;
 mod notes;
 mod repair;
 mod scan;
+mod walk;
 
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use crate::{
 };
 
 pub(crate) fn read(document: &str, base: &Url) -> Result<Draft, Error> {
-    let repaired = repair::repair(document, base)?;
+    let repaired = walk::walk(document, base)?;
     let feed = feed_rs::parser::Builder::new()
         .id_generator(|_, _, _| String::new())
         .sanitize_content(false)

@@ -10,7 +10,7 @@ use quick_xml::events::attributes::Attributes;
 use crate::{Error, limit};
 
 pub(super) struct Scanner<'a> {
-    document: &'a str,
+    pub(super) document: &'a str,
     rest: &'a str,
 }
 

@@ -45,7 +45,7 @@ fn unique_guid_survives_any_edit_and_a_change_of_format() {
     let id = item(&post("A", "7", "/a", "2024-05-01")).id;
     assert_eq!(item(&post("B", " 7 ", "/b", "2024-06-01")).id, id);
     assert_eq!(parse("<feed><entry><id>7</id></entry></feed>").unwrap().entries[0].id, id);
-    assert_eq!(parse(r#"{"items": [{"id": 7, "content_text": ""}]}"#).unwrap().entries[0].id, id);
+    assert_eq!(parse(r#"{"items": [{"id": 7.0, "content_text": ""}]}"#).unwrap().entries[0].id, id);
 }
 
 #[test]

@@ -1,0 +1,117 @@
+//! Finds the entries and fields of an XML feed, within limits, and hands each to repair.
+//!
+//! Only the root's end tag is required, since it shows that the document is whole. An entry may be
+//! left open or sit outside its channel, and stray end tags are ignored.
+
+use std::rc::Rc;
+
+use url::Url;
+
+use super::{
+    names::Names,
+    repair::Repaired,
+    scan::{Content, Scanner, Tag, TagKind},
+};
+use crate::{Error, html, limit, link};
+
+/// An element whose children are fields.
+struct Container<'a> {
+    name: &'a str,
+    is_entry: bool,
+    base: Rc<Url>,
+}
+
+pub(super) fn walk(document: &str, base: &Url) -> Result<Repaired, Error> {
+    let (mut scanner, mut names) = (Scanner::new(document), Names::default());
+    let (root, atom) = find_root(&mut scanner, &mut names)?;
+    let mut out = Repaired::new(&root, atom);
+    let base = rebase(&root, &Rc::new(base.clone()));
+    let mut open = vec![Container { name: root.name, is_entry: false, base }];
+    let (mut items, mut fields, mut output) = (limit::ITEMS, limit::FIELDS, limit::OUTPUT);
+    let mut is_feed = false;
+    while let Some(parent) = open.last() {
+        let tag = scanner.tag().ok_or(Error::CutShort)?;
+        if tag.kind == TagKind::End {
+            let closed = open.iter().rposition(|it| it.name.eq_ignore_ascii_case(tag.name));
+            close(&mut open, closed, &mut out);
+            continue;
+        }
+
+        let (name, base) = (names.of(&tag), rebase(&tag, &parent.base));
+        let is_entry = matches!(name.as_str(), "item" | "entry");
+        is_feed |= is_entry || name == "channel" || atom && matches!(name.as_str(), "title" | "id");
+        fields.spend(1)?;
+        if !Rc::ptr_eq(&base, &parent.base) {
+            output.spend(base.as_str().len())?;
+        }
+        let written = out.xml.len();
+        if is_entry {
+            items.spend(1)?;
+            let unclosed = open.iter().position(|it| it.is_entry);
+            close(&mut open, unclosed, &mut out);
+            out.start_entry(&tag);
+        }
+        if is_entry || matches!(name.as_str(), "channel" | "items" | "media:group") {
+            let depth = open.len();
+            open.push(Container { name: tag.name, is_entry, base });
+            close(&mut open, (tag.kind == TagKind::Empty).then_some(depth), &mut out);
+        } else if has_only_attributes(&name, &tag) {
+            // Whether or not it is closed, and so that a `media:content`'s children are seen.
+            output.spend(out.field(&name, &tag, Content::default(), &base))?;
+        } else {
+            output.spend(out.field(&name, &tag, scanner.content(&tag)?, &base))?;
+        }
+        output.spend(out.xml.len() - written)?;
+        if open.len() > limit::DEPTH {
+            return Err(Error::TooDeep);
+        }
+    }
+    if out.entries.is_empty() && has_entries(document) {
+        return Err(Error::Malformed("its entries are inside an unknown element".into()));
+    }
+    is_feed.then(|| out.finish()).ok_or(Error::NotAFeed)
+}
+
+/// The root, and whether it is Atom's. Server warnings may come before it.
+fn find_root<'a>(
+    scanner: &mut Scanner<'a>,
+    names: &mut Names<'a>,
+) -> Result<(Tag<'a>, bool), Error> {
+    let is_markup = scanner.document.starts_with('<');
+    let mut verdict = Error::NotAFeed;
+    for tag in std::iter::from_fn(|| scanner.tag()).take(100) {
+        match (names.of(&tag).as_str(), tag.kind) {
+            ("rss" | "rdf", TagKind::Start) => return Ok((tag, false)),
+            ("feed", TagKind::Start) => return Ok((tag, true)),
+            ("opml" | "svg" | "urlset", _) => return Err(Error::NotAFeed),
+            ("html" | "head" | "body" | "meta", _) => return Err(Error::WebPage),
+            (name, _) if is_markup && html::breaks_line(name.as_bytes()) => {
+                verdict = Error::WebPage
+            }
+            _ => {}
+        }
+    }
+    Err(verdict)
+}
+
+/// Closes the container at `depth`, if any, and all that were left open within it.
+fn close(open: &mut Vec<Container<'_>>, depth: Option<usize>, out: &mut Repaired) {
+    if depth.is_some_and(|depth| open.drain(depth..).any(|it| it.is_entry)) {
+        out.end_entry();
+    }
+}
+
+fn has_entries(document: &str) -> bool {
+    let mut scanner = Scanner::new(document);
+    std::iter::from_fn(|| scanner.tag()).any(|tag| matches!(tag.name, "item" | "entry"))
+}
+
+fn rebase(tag: &Tag<'_>, base: &Rc<Url>) -> Rc<Url> {
+    let own = tag.attribute("xml:base").and_then(|own| link::resolve(base, &own));
+    own.map_or_else(|| base.clone(), Rc::new)
+}
+
+fn has_only_attributes(name: &str, tag: &Tag<'_>) -> bool {
+    matches!(name, "link" | "enclosure" | "itunes:image" | "media:content" | "media:thumbnail")
+        && tag.attributes().any(|(key, _)| matches!(key, "href" | "url"))
+}
