@@ -1,1 +1,14 @@
-//! The peer in a tab.
+//! The FeedEx peer in a browser tab.
+//!
+//! Every tab has a [`Reader`], through which the page reads and writes the store. One tab of each
+//! profile also runs the node, which drives the protocol's peer over real links. Tabs never call
+//! each other: they change the store, and post a note that they have.
+
+mod browser;
+mod error;
+mod node;
+mod reader;
+mod store;
+mod tabs;
+
+pub use reader::Reader;

@@ -1,0 +1,81 @@
+//! The `feedex` command.
+
+use std::{
+    io::{IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+use feedex_relay::{Config, Server};
+use tracing_subscriber::EnvFilter;
+use url::Url;
+
+/// A feed reader that is its own network.
+#[derive(Parser)]
+#[command(name = "feedex", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a relay, which serves the reader
+    Serve(Box<Config>),
+    /// Print a document as JSON Feed 1.1, exactly as a relay would ingest it
+    Parse {
+        /// An RSS, Atom or JSON Feed document
+        file: PathBuf,
+        /// The address that it came from, against which its links are resolved
+        #[arg(long, value_name = "URL")]
+        base: Option<Url>,
+    },
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("feedex: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> anyhow::Result<()> {
+    match Config::parse_command::<Cli>("serve")?.command {
+        Command::Serve(config) => serve(*config),
+        Command::Parse { file, base } => parse(file, base),
+    }
+}
+
+#[tokio::main]
+async fn serve(config: Config) -> anyhow::Result<()> {
+    let filter = EnvFilter::try_new(&config.log).context("--log is not a valid filter")?;
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    let server = Server::bind(config).await?;
+    println!("FeedEx is at {}", server.url());
+    tokio::select! {
+        result = server.run() => result,
+        result = tokio::signal::ctrl_c() => Ok(result?),
+    }
+}
+
+fn parse(file: PathBuf, base: Option<Url>) -> anyhow::Result<()> {
+    let name = file.display();
+    let bytes = std::fs::read(&file).with_context(|| format!("cannot read {name}"))?;
+    // Relative links have no meaning without a base, and this one makes them drop out.
+    let resolve_against = base.clone().map_or_else(|| Url::parse("file:///"), Ok)?;
+    let document = feedex_ingest::parse(&bytes, &resolve_against, None)
+        .with_context(|| format!("cannot ingest {name}"))?;
+    let feed =
+        feedex_ingest::json_feed(&document.info, &document.entries, base.as_ref().map(Url::as_str));
+    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&feed)?)?;
+    Ok(())
+}

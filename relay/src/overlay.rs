@@ -1,0 +1,123 @@
+//! Drives the protocol's [`Hub`] for the relay's tabs, whatever their transport.
+//!
+//! Each link's task calls in with what it has read, and does for itself any work that the hub asks
+//! on its behalf. So a demanding tab slows only its own link.
+
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::{Arc, Mutex},
+};
+
+use feedex_protocol::{FeedAddress, FeedId, Hub, LinkId, Load, Message, Nonce, hub::Event};
+use tokio::sync::mpsc;
+use tracing::debug;
+
+use crate::{
+    clock,
+    keys::{self, Keys},
+};
+
+/// Messages that may wait for one tab: enough for news of all its feeds at once.
+const OUTBOX: usize = 2 * feedex_protocol::limits::FEEDS;
+
+pub(crate) struct Overlay {
+    keys: Arc<Keys>,
+    stun_port: u16,
+    state: Mutex<State>,
+}
+
+struct State {
+    hub: Hub,
+    outboxes: HashMap<LinkId, mpsc::Sender<Message>>,
+}
+
+/// Work that a tab's message calls for.
+pub(crate) enum Errand {
+    Follow(Vec<FeedAddress>),
+    Load(Load),
+}
+
+impl Overlay {
+    pub(crate) fn new(keys: Arc<Keys>, stun_port: u16) -> Self {
+        let hub =
+            Hub::new(clock::now(), keys.root.public(), keys.welcome(stun_port), rand::random());
+        Self { keys, stun_port, state: Mutex::new(State { hub, outboxes: HashMap::new() }) }
+    }
+
+    /// Adds a tab. Its link must be closed when the receiver ends.
+    pub(crate) fn add_tab(&self) -> (LinkId, mpsc::Receiver<Message>) {
+        let (sender, receiver) = mpsc::channel(OUTBOX);
+        let mut state = self.lock();
+        let link = state.hub.add_tab(clock::now(), Nonce(rand::random()));
+        state.outboxes.insert(link, sender);
+        state.flush();
+        (link, receiver)
+    }
+
+    pub(crate) fn remove_tab(&self, link: LinkId) {
+        self.lock().remove(link);
+    }
+
+    /// Gives the hub an input, and sends what comes of it. Only a tab's own message gives errands.
+    pub(crate) fn drive(&self, input: impl FnOnce(&mut Hub)) -> Vec<Errand> {
+        let mut state = self.lock();
+        input(&mut state.hub);
+        state.flush()
+    }
+
+    pub(crate) fn followers(&self, feed: FeedId) -> usize {
+        self.lock().hub.followers(feed)
+    }
+
+    /// Runs the hub's timers and renews its certificates.
+    pub(crate) async fn run(&self) -> Infallible {
+        let mut renew_at = clock::now() + keys::RENEWAL;
+        loop {
+            let timeout = self.lock().hub.poll_timeout();
+            clock::sleep_until(timeout).await;
+            let now = clock::now();
+            self.drive(|hub| hub.handle_timeout(now));
+            if renew_at <= now {
+                renew_at = now + keys::RENEWAL;
+                self.drive(|hub| hub.set_welcome(now, self.keys.welcome(self.stun_port)));
+            }
+        }
+    }
+
+    fn lock(&self) -> std::sync::MutexGuard<'_, State> {
+        self.state.lock().expect("the hub does not panic")
+    }
+}
+
+impl State {
+    fn flush(&mut self) -> Vec<Errand> {
+        let mut errands = Vec::new();
+        while let Some(event) = self.hub.poll_event() {
+            match event {
+                Event::Send(link, message) => {
+                    if self
+                        .outboxes
+                        .get(&link)
+                        .is_some_and(|outbox| outbox.try_send(message).is_err())
+                    {
+                        debug!(link = link.0, "dropped a tab that is not reading");
+                        self.remove(link);
+                    }
+                }
+                Event::Close(link, reason) => {
+                    debug!(link = link.0, "dropped a tab that {reason}");
+                    self.outboxes.remove(&link);
+                }
+                Event::Follow(_, addresses) => errands.push(Errand::Follow(addresses)),
+                Event::Load(_, load) => errands.push(Errand::Load(load)),
+            }
+        }
+        errands
+    }
+
+    fn remove(&mut self, link: LinkId) {
+        self.outboxes.remove(&link);
+        self.hub.handle_closed(link);
+    }
+}

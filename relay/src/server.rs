@@ -1,0 +1,74 @@
+//! Starting a relay and joining its parts.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use tokio::net::{TcpListener, UdpSocket};
+
+use crate::{Config, http, keys::Keys, overlay::Overlay, poller::Poller, store::Store, stun};
+
+/// A relay that has opened its data and its sockets.
+pub struct Server {
+    relay: Relay,
+    url: String,
+    address: SocketAddr,
+    http: TcpListener,
+    stun: UdpSocket,
+}
+
+/// The parts that requests reach.
+#[derive(Clone)]
+pub(crate) struct Relay {
+    pub(crate) store: Store,
+    pub(crate) overlay: Arc<Overlay>,
+    pub(crate) poller: Arc<Poller>,
+}
+
+impl Server {
+    /// Opens the data folder and binds the sockets.
+    pub async fn bind(config: Config) -> anyhow::Result<Self> {
+        config.validate()?;
+        let listen = config.listen;
+        let http = TcpListener::bind(listen)
+            .await
+            .with_context(|| format!("cannot listen on {listen}"))?;
+        let stun = UdpSocket::bind(listen)
+            .await
+            .with_context(|| format!("cannot listen on {listen} (UDP)"))?;
+        let address = http.local_addr()?;
+        let url = config
+            .public_url
+            .as_ref()
+            .map_or_else(|| format!("http://{address}/"), |url| url.to_string());
+
+        let store = Store::open(&config.data)
+            .with_context(|| format!("cannot open the data folder {}", config.data.display()))?;
+        let keys = Arc::new(Keys::load(&store).await?);
+        let overlay = Arc::new(Overlay::new(keys.clone(), stun.local_addr()?.port()));
+        let poller = Arc::new(Poller::new(config, keys, store.clone(), overlay.clone())?);
+        Ok(Self { relay: Relay { store, overlay, poller }, url, address, http, stun })
+    }
+
+    /// The reader's address.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The address on which HTTP is served.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until an error stops it.
+    pub async fn run(self) -> anyhow::Result<()> {
+        self.relay.poller.resume().await?;
+        // A notice is a few dozen bytes, and must not wait for the acknowledgement of the last.
+        let listener = self.http.tap_io(|stream| drop(stream.set_nodelay(true)));
+        tokio::select! {
+            result = axum::serve(listener, http::router(self.relay.clone())) => Ok(result?),
+            never = stun::serve(self.stun) => match never {},
+            never = self.relay.overlay.run() => match never {},
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The chains of bundles.
+
+use anyhow::Result;
+use feedex_protocol::{Bundle, ChainId, FeedId, Head, KeyId, Load, Number, Span};
+
+use super::Db;
+
+impl Db<'_> {
+    /// Keeps a bundle, and tells whether it was new.
+    pub(super) fn put_bundle(&self, bundle: &Bundle) -> Result<bool> {
+        let (ChainId { feed, signer }, span) = (bundle.reference().chain, bundle.span());
+        let mut insert =
+            self.0.prepare_cached("INSERT OR IGNORE INTO bundles VALUES (?, ?, ?, ?, ?)")?;
+        Ok(insert.execute((feed.0, signer.0, span.upto.0, span.after.0, bundle.to_bytes()))? == 1)
+    }
+
+    pub(super) fn bundle(&self, chain: ChainId, number: Number) -> Result<Bundle> {
+        let mut query = self.0.prepare_cached(
+            "SELECT body FROM bundles WHERE feed = ? AND signer = ? AND number = ?",
+        )?;
+        let body: Vec<u8> =
+            query.query_row((chain.feed.0, chain.signer.0, number.0), |row| row.get(0))?;
+        Ok(Bundle::from_bytes(&body)?)
+    }
+
+    /// The number of the chain's newest bundle, or zero.
+    pub(crate) fn last_number(&self, chain: ChainId) -> Result<Number> {
+        let mut query = self.0.prepare_cached(
+            "SELECT ifnull(max(number), 0) FROM bundles WHERE feed = ? AND signer = ?",
+        )?;
+        Ok(Number(query.query_row((chain.feed.0, chain.signer.0), |row| row.get(0))?))
+    }
+
+    pub(crate) fn fill(&self, mut load: Load) -> Result<Load> {
+        let mut query = self.0.prepare_cached(
+            "SELECT body FROM bundles WHERE feed = ? AND signer = ? AND number > ? AND number <= ?
+             ORDER BY number DESC",
+        )?;
+        let (chain, span) = (load.chain(), load.span());
+        // A peer may name numbers that SQLite cannot hold.
+        let [after, upto] = [span.after, span.upto].map(|n| i64::try_from(n.0).unwrap_or(i64::MAX));
+        let mut rows = query.query((chain.feed.0, chain.signer.0, after, upto))?;
+        while let Some(row) = rows.next()?
+            && load.push(Bundle::from_bytes(row.get_ref(0)?.as_blob()?)?)
+        {}
+        Ok(load)
+    }
+
+    /// What is held of each chain of `feeds`.
+    pub(crate) fn heads(&self, feeds: &[FeedId]) -> Result<Vec<Head>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT
+                signer,
+                (SELECT previous FROM bundles WHERE feed = ?1 AND signer = c.signer AND number = oldest),
+                newest,
+                min(
+                    newest,
+                    ifnull((SELECT min(number) FROM entries WHERE feed = ?1 AND signer = c.signer AND current), newest),
+                    ifnull((SELECT number FROM descriptions WHERE feed = ?1 AND signer = c.signer), newest)
+                ) - 1
+             FROM (SELECT signer, min(number) oldest, max(number) newest FROM bundles WHERE feed = ?1 GROUP BY signer) c",
+        )?;
+        let mut heads = Vec::new();
+        for &feed in feeds {
+            for head in query.query_map([feed.0], |row| {
+                Ok(Head {
+                    chain: ChainId { feed, signer: KeyId(row.get(0)?) },
+                    held: Span { after: Number(row.get(1)?), upto: Number(row.get(2)?) },
+                    current: Some(Number(row.get(3)?)),
+                })
+            })? {
+                heads.push(head?);
+            }
+        }
+        Ok(heads)
+    }
+}

@@ -1,0 +1,160 @@
+//! The index of what bundles say: where the latest version of each entry and description is.
+
+use std::collections::{HashMap, hash_map};
+
+use anyhow::{Context, Result};
+use feedex_protocol::{
+    Bundle, ChainId, Entry, EntryId, FeedAddress, FeedId, FeedInfo, FeedKey, Fingerprint, KeyId,
+    Number, Record, Sha256Digest, Timestamp,
+};
+use rusqlite::{OptionalExtension, Row};
+
+use super::Db;
+
+/// The stored version of an entry.
+pub(crate) struct Known {
+    pub(crate) digest: Sha256Digest,
+    pub(crate) date: Timestamp,
+    pub(crate) number: Number,
+}
+
+/// A feed as the store has it.
+pub(crate) struct Newest {
+    pub(crate) moved: Option<FeedAddress>,
+    pub(crate) info: Option<FeedInfo>,
+    pub(crate) entries: Vec<Entry>,
+}
+
+impl Db<'_> {
+    /// Keeps a bundle, and indexes `records`, which are its own, opened, each with its slot.
+    pub(crate) fn ingest<'a>(
+        &self,
+        bundle: &Bundle,
+        records: impl Iterator<Item = (usize, &'a Record)>,
+    ) -> Result<()> {
+        if !self.put_bundle(bundle)? {
+            return Ok(());
+        }
+        let mut put_entry = self.0.prepare_cached(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE)
+             ON CONFLICT DO UPDATE SET (fingerprint, digest, fetched, signer, number, slot) =
+                (excluded.fingerprint, excluded.digest, excluded.fetched, excluded.signer, excluded.number, excluded.slot)
+             WHERE excluded.fetched >= fetched",
+        )?;
+        let mut put_description = self.0.prepare_cached(
+            "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET (digest, fetched, signer, number, slot) =
+                (excluded.digest, excluded.fetched, excluded.signer, excluded.number, excluded.slot)
+             WHERE excluded.fetched >= fetched",
+        )?;
+        let header = bundle.header();
+        let (feed, signer, fetched, number) =
+            (header.feed.0, header.signer.id().0, header.fetched.0, header.number.0);
+        for (slot, record) in records {
+            match record {
+                Record::Entry { entry, date } => {
+                    let (id, fingerprint, digest) =
+                        (entry.id.0, entry.fingerprint.0, entry.digest().0);
+                    put_entry.execute((
+                        feed,
+                        id,
+                        fingerprint,
+                        digest,
+                        date.0,
+                        fetched,
+                        signer,
+                        number,
+                        slot,
+                    ))?
+                }
+                Record::Feed(info) => put_description.execute((
+                    feed,
+                    info.digest().0,
+                    fetched,
+                    signer,
+                    number,
+                    slot,
+                ))?,
+                Record::Moved(_) => continue,
+            };
+        }
+        Ok(())
+    }
+
+    /// Notes that these, and no others, are in the publisher's document.
+    pub(crate) fn set_current(&self, feed: FeedId, entries: &[EntryId]) -> Result<()> {
+        let mut clear = self.0.prepare_cached(
+            "UPDATE entries INDEXED BY current_entries SET current = FALSE WHERE feed = ? AND current",
+        )?;
+        clear.execute([feed.0])?;
+        let mut set =
+            self.0.prepare_cached("UPDATE entries SET current = TRUE WHERE feed = ? AND id = ?")?;
+        for entry in entries {
+            set.execute((feed.0, entry.0))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn entry_with(
+        &self,
+        feed: FeedId,
+        fingerprint: Fingerprint,
+    ) -> Result<Option<EntryId>> {
+        let mut query =
+            self.0.prepare_cached("SELECT id FROM entries WHERE feed = ? AND fingerprint = ?")?;
+        Ok(query.query_row((feed.0, fingerprint.0), |row| row.get(0).map(EntryId)).optional()?)
+    }
+
+    pub(crate) fn known_entry(&self, feed: FeedId, entry: EntryId) -> Result<Option<Known>> {
+        let mut query = self
+            .0
+            .prepare_cached("SELECT digest, date, number FROM entries WHERE feed = ? AND id = ?")?;
+        Ok(query.query_row((feed.0, entry.0), known).optional()?)
+    }
+
+    pub(crate) fn known_description(&self, feed: FeedId) -> Result<Option<Known>> {
+        let mut query = self
+            .0
+            .prepare_cached("SELECT digest, fetched, number FROM descriptions WHERE feed = ?")?;
+        Ok(query.query_row([feed.0], known).optional()?)
+    }
+
+    pub(crate) fn newest(&self, address: &FeedAddress, limit: usize) -> Result<Newest> {
+        let (feed, key) = (address.id(), FeedKey::new(address));
+        let mut bundles = HashMap::new();
+        let mut open = |row: &Row| -> Result<Record> {
+            let (signer, number) = (KeyId(row.get(0)?), Number(row.get(1)?));
+            let bundle = match bundles.entry((signer, number)) {
+                hash_map::Entry::Occupied(cached) => cached.into_mut(),
+                hash_map::Entry::Vacant(place) => {
+                    place.insert(self.bundle(ChainId { feed, signer }, number)?)
+                }
+            };
+            Ok(key.open(
+                bundle.records().nth(row.get(2)?).context("a bundle lacks an indexed record")?,
+            )?)
+        };
+        let mut query = self.0.prepare_cached(
+            "SELECT signer, number, slot FROM descriptions WHERE feed = ?1 UNION ALL SELECT * FROM
+                (SELECT signer, number, slot FROM entries WHERE feed = ?1 ORDER BY date DESC LIMIT ?2)",
+        )?;
+        let moved = self.feed(feed)?.and_then(|feed| feed.moved_to);
+        let mut newest = Newest { moved, info: None, entries: Vec::new() };
+        for record in query.query_and_then((feed.0, limit), &mut open)? {
+            match record? {
+                Record::Entry { entry, .. } => newest.entries.push(*entry),
+                Record::Feed(info) => newest.info = Some(info),
+                Record::Moved(_) => {}
+            }
+        }
+        Ok(newest)
+    }
+}
+
+fn known(row: &Row) -> rusqlite::Result<Known> {
+    Ok(Known {
+        digest: Sha256Digest(row.get(0)?),
+        date: Timestamp(row.get(1)?),
+        number: Number(row.get(2)?),
+    })
+}

@@ -1,0 +1,116 @@
+//! The data folder: one SQLite database, with one connection that writes and one that reads.
+//!
+//! All that comes of one fetch is written in one transaction, before any tab hears of it. So a
+//! relay that is killed at any moment has either all of a fetch or none.
+
+mod bundles;
+mod entries;
+mod feeds;
+
+use std::{
+    fs::{DirBuilder, File},
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::Mutex;
+
+pub(crate) use self::feeds::{FeedRow, Validators};
+
+/// Each runs once, in order. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    writer: Arc<Mutex<Connection>>,
+    reader: Arc<Mutex<Connection>>,
+    /// Two relays on one folder would sign different bundles with one key.
+    _lock: Arc<File>,
+}
+
+/// A transaction. The other modules here add its queries.
+pub(crate) struct Db<'a>(&'a Connection);
+
+impl Store {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let mut builder = DirBuilder::new();
+        // It holds keys, and addresses with secrets in them.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder)?;
+        let lock = File::create(folder.join("lock"))?;
+        lock.try_lock().context("another relay is using it")?;
+
+        let connect = || -> Result<Connection> {
+            let connection = Connection::open(folder.join("feedex.sqlite"))?;
+            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+            connection.set_prepared_statement_cache_capacity(32);
+            Ok(connection)
+        };
+        let mut writer = connect()?;
+        migrate(&mut writer)?;
+        Ok(Self {
+            writer: Arc::new(Mutex::new(writer)),
+            reader: Arc::new(Mutex::new(connect()?)),
+            _lock: Arc::new(lock),
+        })
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        transact(&self.reader, TransactionBehavior::Deferred, work).await
+    }
+
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        transact(&self.writer, TransactionBehavior::Immediate, work).await
+    }
+}
+
+impl Db<'_> {
+    /// The seed of the named key, which is made if there is none.
+    pub(crate) fn seed(&self, name: &str) -> Result<[u8; 32]> {
+        self.0.execute(
+            "INSERT OR IGNORE INTO keys VALUES (?, ?)",
+            (name, rand::random::<[u8; 32]>()),
+        )?;
+        Ok(self.0.query_row("SELECT seed FROM keys WHERE name = ?", [name], |row| row.get(0))?)
+    }
+}
+
+async fn transact<T: Send + 'static>(
+    connection: &Arc<Mutex<Connection>>,
+    behavior: TransactionBehavior,
+    work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let mut connection = connection.clone().lock_owned().await;
+    tokio::task::spawn_blocking(move || {
+        let transaction = connection.transaction_with_behavior(behavior)?;
+        let result = work(&Db(&transaction))?;
+        transaction.commit()?;
+        Ok(result)
+    })
+    .await?
+}
+
+fn migrate(connection: &mut Connection) -> Result<()> {
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    ensure!(
+        version as usize <= MIGRATIONS.len(),
+        "a later release wrote it (format {version}, and this one reads up to {})",
+        MIGRATIONS.len()
+    );
+    for (version, sql) in (1_u32..).zip(MIGRATIONS).skip(version as usize) {
+        let transaction = connection.transaction()?;
+        transaction.execute_batch(sql)?;
+        transaction.pragma_update(None, "user_version", version)?;
+        transaction.commit()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,265 @@
+//! Drives the protocol's [`Peer`] in the one tab that leads.
+//!
+//! Every browser event goes through [`Handle::with`], which gives the peer its input and then
+//! carries out what the peer asks.
+
+mod channel;
+mod jobs;
+mod socket;
+
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use feedex_protocol::{
+    CloseReason, FeedAddress, FeedId, FrameError, Instant, LinkId, Peer, SecretKey, Timestamp,
+    peer::Event,
+};
+use gloo_events::EventListener;
+use gloo_timers::callback::Timeout;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::EventTarget;
+
+use self::{
+    channel::Channel,
+    jobs::{Job, Jobs},
+    socket::Socket,
+};
+use crate::{
+    browser,
+    error::Result,
+    store::Store,
+    tabs::{NeighbourStatus, Status, Tabs},
+};
+
+/// How long the status may lag in its byte counts.
+const STATUS_DELAY: Duration = Duration::from_secs(1);
+
+/// The node lives as long as the page, so its callbacks may all hold it.
+#[derive(Clone)]
+pub(crate) struct Handle(Rc<RefCell<Option<Node>>>);
+
+struct Node {
+    handle: Handle,
+    peer: Peer,
+    store: Rc<Store>,
+    tabs: Rc<Tabs>,
+    socket: Socket,
+    channels: Vec<Channel>,
+    jobs: Jobs,
+    /// What the peer is subscribed to, and the stamp of each subscription.
+    followed: Vec<(FeedId, FeedAddress, Timestamp)>,
+    relay_only: bool,
+    timer: Option<(Instant, Timeout)>,
+    status_timer: Option<Timeout>,
+    /// Whether the relay was connected, and which neighbours, in the last status.
+    shown: (bool, Vec<LinkId>),
+}
+
+/// Bytes of messages on one link.
+#[derive(Default)]
+struct Traffic {
+    sent: f64,
+    received: f64,
+}
+
+/// Starts the node. One that is not the profile's only node takes a key of its own.
+pub(crate) fn start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: bool) {
+    spawn_local(async move {
+        if let Err(error) = try_start(relay, store, tabs.clone(), exclusive).await {
+            post(&tabs, &Status { storage_error: Some(error.0), ..Status::default() });
+        }
+    });
+}
+
+async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: bool) -> Result<()> {
+    let key = if exclusive { store.key().await? } else { SecretKey::from_seed(browser::random()?) };
+    let relay_only = store.relay_only().await?;
+    let mut peer = Peer::new(
+        browser::now(),
+        key,
+        browser::config(relay_only),
+        u64::from_le_bytes(browser::random()?),
+    );
+    peer.rejoin(store.acquaintances().await?);
+
+    let handle = tabs.node.get_or_init(|| Handle(Rc::default())).clone();
+    handle.0.replace(Some(Node {
+        handle: handle.clone(),
+        peer,
+        store,
+        tabs,
+        socket: Socket::new(relay),
+        channels: Vec::new(),
+        jobs: Jobs::default(),
+        followed: Vec::new(),
+        relay_only,
+        timer: None,
+        status_timer: None,
+        shown: Default::default(),
+    }));
+    handle.listen(&browser::window(), "online", |node, _| node.connect_if_waiting()).forget();
+    if let Some(connection) = browser::connection() {
+        handle.listen(&connection, "change", |node, _| node.configure()).forget();
+    }
+    handle.with(|node| {
+        node.enqueue(Job::ReadChoices);
+        node.connect();
+        node.post_status();
+    });
+    Ok(())
+}
+
+impl Handle {
+    pub(crate) fn read_choices(&self) {
+        self.with(|node| node.enqueue(Job::ReadChoices));
+    }
+
+    pub(crate) fn post_status(&self) {
+        self.with(Node::post_status);
+    }
+
+    fn with<T>(&self, input: impl FnOnce(&mut Node) -> T) -> Option<T> {
+        let mut node = self.0.borrow_mut();
+        let node = node.as_mut()?;
+        let result = input(node);
+        node.drive();
+        Some(result)
+    }
+
+    /// Listens until the result is dropped.
+    fn listen(
+        &self,
+        target: &EventTarget,
+        event: &'static str,
+        input: impl Fn(&mut Node, &web_sys::Event) + 'static,
+    ) -> EventListener {
+        let handle = self.clone();
+        EventListener::new(target, event, move |event| {
+            handle.with(|node| input(node, event));
+        })
+    }
+
+    /// Waits unless the result is dropped.
+    fn after(&self, delay: Duration, input: impl FnOnce(&mut Node) + 'static) -> Timeout {
+        let handle = self.clone();
+        Timeout::new(delay.as_millis() as u32, move || {
+            handle.with(input);
+        })
+    }
+}
+
+impl Node {
+    fn drive(&mut self) {
+        while let Some(event) = self.peer.poll_event() {
+            self.carry_out(event);
+        }
+        let due = self.peer.poll_timeout();
+        if self.timer.as_ref().is_none_or(|(at, _)| due < *at) {
+            let timeout = self.handle.after(due - browser::now(), |node| {
+                node.timer = None;
+                node.peer.handle_timeout(browser::now());
+            });
+            self.timer = Some((due, timeout));
+        }
+        let neighbours: Vec<_> = self.peer.neighbours().iter().map(|n| n.link()).collect();
+        if self.shown.0 != self.peer.is_connected() || self.shown.1 != neighbours {
+            self.shown = (self.peer.is_connected(), neighbours);
+            self.post_status();
+        }
+    }
+
+    fn carry_out(&mut self, event: Event) {
+        match event {
+            Event::Send(link, message) if self.socket.is(link) => {
+                self.socket.send(&message.encode());
+                self.post_status_soon();
+            }
+            Event::Send(link, message) => self.send_on_channel(link, message.encode()),
+            Event::Close(link, _) => self.drop_link(link),
+            Event::Store(bundle, via) => self.enqueue(Job::Keep(bundle, via)),
+            Event::Load(link, load) => self.enqueue(Job::Load(link, load)),
+            Event::Status(feed, status) => self.enqueue(Job::SetStatus(feed, status)),
+            Event::Connected { stun_port } => self.socket.welcomed(stun_port),
+            Event::CreateOffer(link) => self.create_channel(link, None),
+            Event::CreateAnswer(link, offer) => self.create_channel(link, Some(offer)),
+            Event::AcceptAnswer(link, answer) => self.accept_answer(link, &answer),
+        }
+    }
+
+    fn receive(&mut self, link: LinkId, message: &[u8]) {
+        self.peer.handle_bytes(browser::now(), link, message);
+        self.post_status_soon();
+    }
+
+    /// Handles a link that the browser has lost.
+    fn lose_link(&mut self, link: LinkId) {
+        self.drop_link(link);
+        self.peer.handle_closed(browser::now(), link);
+    }
+
+    fn break_link(&mut self, link: LinkId, error: FrameError) {
+        let reason = match error {
+            FrameError::Malformed => CloseReason::Malformed,
+            FrameError::Stalled => CloseReason::Silent,
+        };
+        self.peer.handle_fault(browser::now(), link, reason);
+    }
+
+    fn drop_link(&mut self, link: LinkId) {
+        self.channels.retain(|channel| channel.link != link);
+        if self.socket.is(link) {
+            self.reconnect_later();
+        }
+    }
+
+    fn configure(&mut self) {
+        self.peer.set_config(browser::now(), browser::config(self.relay_only));
+    }
+
+    fn post_status_soon(&mut self) {
+        if self.status_timer.is_none() {
+            self.status_timer = Some(self.handle.after(STATUS_DELAY, Self::post_status));
+        }
+    }
+
+    fn post_status(&mut self) {
+        self.status_timer = None;
+        let neighbours = self.peer.neighbours().iter().filter_map(|neighbour| {
+            let traffic =
+                &self.channels.iter().find(|channel| channel.link == neighbour.link())?.traffic;
+            Some(NeighbourStatus {
+                id: neighbour.key().id().to_string(),
+                shared_feeds: neighbour.shared_feeds().map(|feed| feed.to_string()).collect(),
+                bytes_sent: traffic.sent,
+                bytes_received: traffic.received,
+                given: neighbour.given(),
+                taken: neighbour.taken(),
+            })
+        });
+        let status = Status {
+            connected: self.peer.is_connected(),
+            relay_only: self.relay_only,
+            webrtc: browser::has_webrtc(),
+            relay_bytes_sent: self.socket.traffic.sent,
+            relay_bytes_received: self.socket.traffic.received,
+            neighbours: neighbours.collect(),
+            storage_error: self.jobs.error(),
+        };
+        post(&self.tabs, &status);
+    }
+}
+
+fn post(tabs: &Rc<Tabs>, status: &Status) {
+    if let Ok(status) = serde_wasm_bindgen::to_value(status) {
+        tabs.post(status);
+    }
+}
+
+/// The bytes of a binary `message` event. Text has none, and so is malformed.
+fn payload(event: &web_sys::Event) -> Vec<u8> {
+    use wasm_bindgen::JsCast;
+
+    let data = event.unchecked_ref::<web_sys::MessageEvent>().data();
+    data.dyn_ref::<js_sys::ArrayBuffer>()
+        .map(|data| js_sys::Uint8Array::new(data).to_vec())
+        .unwrap_or_default()
+}

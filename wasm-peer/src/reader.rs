@@ -1,0 +1,123 @@
+//! The API that the page sees. `api.d.ts` documents it.
+
+use std::{cell::Cell, rc::Rc};
+
+use gloo_timers::callback::Timeout;
+use js_sys::Function;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    browser,
+    error::{Error, Result},
+    node,
+    store::{Progress, Store},
+    tabs::{CHOICES, LIBRARY, Status, Tabs},
+};
+
+#[wasm_bindgen(typescript_custom_section)]
+const API: &str = include_str!("api.d.ts");
+
+/// Milliseconds that subscribing waits for a link to the relay, before it goes on without.
+const CONNECT_GRACE: u32 = 3000;
+
+/// This tab's handle on the peer and the store.
+#[wasm_bindgen(skip_typescript)]
+pub struct Reader {
+    store: Rc<Store>,
+    tabs: Rc<Tabs>,
+}
+
+#[wasm_bindgen]
+#[expect(missing_docs, reason = "api.d.ts has them")]
+impl Reader {
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn open(relay: String, on_change: Function) -> Result<Reader> {
+        let store = Rc::new(Store::open().await?);
+        let relay_only = store.relay_only().await?;
+        let tabs = Tabs::join(
+            on_change,
+            &Status { relay_only, webrtc: browser::has_webrtc(), ..Status::default() },
+        )?;
+        let reader = Self { store: store.clone(), tabs: tabs.clone() };
+        Tabs::await_turn(move |exclusive| node::start(relay, store, tabs, exclusive));
+        Ok(reader)
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn subscribe(&self, address: String) -> Result<String> {
+        let address = browser::parse_address(&address).map_err(Error::because)?;
+        let mut feed = address.id().to_string();
+        if !self.store.subscribe(&address).await? {
+            return Ok(feed);
+        }
+        self.tabs.post(CHOICES);
+
+        let is_patient = Rc::new(Cell::new(true));
+        let (patience, tabs) = (is_patient.clone(), self.tabs.clone());
+        let _grace = Timeout::new(CONNECT_GRACE, move || {
+            patience.set(false);
+            tabs.wake();
+        });
+        let mut is_new = true;
+        loop {
+            let note = self.tabs.next_note();
+            match self.store.progress(&feed).await? {
+                Progress::Waiting if is_patient.get() || self.tabs.is_connected() => {
+                    drop(note.await)
+                }
+                Progress::Moved { to, merged } => (feed, is_new) = (to, is_new && !merged),
+                Progress::Failed(cause) if is_new => {
+                    self.unsubscribe(feed).await?;
+                    return Err(Error(cause));
+                }
+                _ => return Ok(feed),
+            }
+        }
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn unsubscribe(&self, feed: String) -> Result<()> {
+        self.store.unsubscribe(&feed).await?;
+        self.tabs.post(CHOICES);
+        Ok(())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn feeds(&self) -> Result<JsValue> {
+        to_js(&self.store.feeds().await?)
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn entries(&self, query: JsValue) -> Result<JsValue> {
+        Ok(self.store.entries(serde_wasm_bindgen::from_value(query)?).await?.into())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn entry(&self, feed: String, id: String) -> Result<JsValue> {
+        self.store.entry(&feed, &id).await
+    }
+
+    #[wasm_bindgen(skip_typescript, js_name = markRead)]
+    pub async fn mark_read(&self, feed: String, id: String, read: bool) -> Result<()> {
+        self.store.mark_read(&feed, &id, read).await?;
+        self.tabs.post(LIBRARY);
+        Ok(())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn status(&self) -> JsValue {
+        self.tabs.status()
+    }
+
+    #[wasm_bindgen(skip_typescript, js_name = setRelayOnly)]
+    pub async fn set_relay_only(&self, relay_only: bool) -> Result<()> {
+        self.store.set_relay_only(relay_only).await?;
+        self.tabs.post(CHOICES);
+        Ok(())
+    }
+}
+
+fn to_js(value: &impl Serialize) -> Result<JsValue> {
+    Ok(serde_wasm_bindgen::to_value(value)?)
+}

@@ -1,0 +1,67 @@
+//! The profile's IndexedDB database. `docs/architecture.md` lists what is in it.
+
+mod bundles;
+mod entries;
+mod rows;
+mod settings;
+mod subscriptions;
+mod transaction;
+
+use idb::{Database, DatabaseEvent, Factory, KeyPath};
+
+pub(crate) use self::subscriptions::{Followed, Progress};
+use crate::error::Result;
+
+const NAME: &str = "feedex";
+
+const SETTINGS: &str = "settings";
+const SUBSCRIPTIONS: &str = "subscriptions";
+const MARKS: &str = "marks";
+const FEEDS: &str = "feeds";
+const BUNDLES: &str = "bundles";
+const ENTRIES: &str = "entries";
+const CONTENTS: &str = "contents";
+
+/// Every store that holds something of a feed, under a key that begins with the feed's id.
+const LIBRARY: &[&str] = &[SUBSCRIPTIONS, MARKS, FEEDS, BUNDLES, ENTRIES, CONTENTS];
+
+type Migration = fn(&Database) -> Result<(), idb::Error>;
+
+/// Each runs once, in order, and the database's version is their count. A released one never changes.
+const MIGRATIONS: &[Migration] = &[create_stores];
+
+pub(crate) struct Store(Database);
+
+impl Store {
+    pub(crate) async fn open() -> Result<Self> {
+        let mut request = Factory::new()?.open(NAME, Some(MIGRATIONS.len() as u32))?;
+        request.on_upgrade_needed(|event| {
+            let migrate = || {
+                let database = event.database()?;
+                MIGRATIONS
+                    .iter()
+                    .skip(event.old_version()? as usize)
+                    .try_for_each(|step| step(&database))
+            };
+            // Throwing aborts the upgrade, which leaves the database as it was.
+            if let Err(error) = migrate() {
+                wasm_bindgen::throw_str(&error.to_string());
+            }
+        });
+        let mut database = request.await?;
+        // Gives way to a tab with a later release, whose upgrade would otherwise wait for ever.
+        database.on_version_change(|event| drop(event.database().map(|database| database.close())));
+        Ok(Self(database))
+    }
+}
+
+fn create_stores(database: &Database) -> Result<(), idb::Error> {
+    for name in [SETTINGS, SUBSCRIPTIONS, MARKS, FEEDS, BUNDLES, CONTENTS] {
+        database.create_object_store(name, Default::default())?;
+    }
+    let entries = database.create_object_store(ENTRIES, Default::default())?;
+    for index in ["date", "feed,date", "unread,date", "feed,unread,date", "feed,fingerprint"] {
+        entries.create_index(index, KeyPath::new_array(index.split(',')), None)?;
+    }
+    Ok(())
+}

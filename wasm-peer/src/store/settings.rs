@@ -1,0 +1,67 @@
+//! What belongs to the profile as a whole.
+
+use feedex_protocol::{SecretKey, peer::Acquaintance};
+use js_sys::Uint8Array;
+use wasm_bindgen::JsValue;
+
+use super::{SETTINGS, Store};
+use crate::{browser, error::Result};
+
+const SEED: &str = "seed";
+const RELAY_ONLY: &str = "relayOnly";
+/// For each past neighbour, its key and then the feeds that were shared.
+const ACQUAINTANCES: &str = "acquaintances";
+
+impl Store {
+    /// The peer's key, which is made on first use.
+    pub(crate) async fn key(&self) -> Result<SecretKey> {
+        let stored = self
+            .setting(SEED)
+            .await?
+            .and_then(|seed| Uint8Array::from(seed).to_vec().try_into().ok());
+        let seed = stored.map_or_else(browser::random, Ok)?;
+        if stored.is_none() {
+            self.set(SEED, &Uint8Array::from(&seed[..])).await?;
+        }
+        Ok(SecretKey::from_seed(seed))
+    }
+
+    pub(crate) async fn relay_only(&self) -> Result<bool> {
+        Ok(self.setting(RELAY_ONLY).await?.is_some_and(|value| value.is_truthy()))
+    }
+
+    pub(crate) async fn set_relay_only(&self, relay_only: bool) -> Result<()> {
+        self.set(RELAY_ONLY, &relay_only.into()).await
+    }
+
+    pub(crate) async fn acquaintances(&self) -> Result<Vec<Acquaintance>> {
+        let rows: Option<Vec<Vec<String>>> =
+            self.read(&[SETTINGS])?.get(SETTINGS, &ACQUAINTANCES.into()).await?;
+        let acquaintance = |row: &Vec<String>| {
+            let (peer, feeds) = row.split_first()?;
+            Some(Acquaintance {
+                peer: peer.parse().ok()?,
+                feeds: feeds.iter().flat_map(|f| f.parse()).collect(),
+            })
+        };
+        Ok(rows.iter().flatten().filter_map(acquaintance).collect())
+    }
+
+    pub(crate) async fn set_acquaintances(&self, acquaintances: &[Acquaintance]) -> Result<()> {
+        let row = |Acquaintance { peer, feeds }: &Acquaintance| -> Vec<String> {
+            [peer.to_string()].into_iter().chain(feeds.iter().map(ToString::to_string)).collect()
+        };
+        let rows: Vec<_> = acquaintances.iter().map(row).collect();
+        self.set(ACQUAINTANCES, &serde_wasm_bindgen::to_value(&rows)?).await
+    }
+
+    async fn setting(&self, name: &str) -> Result<Option<JsValue>> {
+        self.read(&[SETTINGS])?.get_raw(SETTINGS, &name.into()).await
+    }
+
+    async fn set(&self, name: &str, value: &JsValue) -> Result<()> {
+        let transaction = self.write(&[SETTINGS])?;
+        transaction.put_raw(SETTINGS, &name.into(), value)?;
+        transaction.commit().await
+    }
+}

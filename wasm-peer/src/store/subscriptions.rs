@@ -1,0 +1,239 @@
+//! Following, leaving and moving feeds.
+
+use feedex_protocol::{
+    FeedAddress, FeedId, FeedStatus, KeyId, Spans, Timestamp, limits, peer::TooManyFeeds,
+};
+use js_sys::{Array, Reflect};
+use serde::Serialize;
+use wasm_bindgen::JsValue;
+
+use super::{
+    BUNDLES, CONTENTS, ENTRIES, FEEDS, LIBRARY, MARKS, SUBSCRIPTIONS, Store, rows,
+    transaction::{Transaction, key, row, under},
+};
+use crate::{
+    browser,
+    error::{Error, Result},
+};
+
+/// Addresses that may lead one to the next before any is a feed.
+const MAX_HOPS: u32 = 4;
+
+/// A subscription, as the node needs it.
+pub(crate) struct Followed {
+    pub(crate) address: FeedAddress,
+    /// Differs if the reader has left the feed and come back.
+    pub(crate) at: Timestamp,
+    pub(crate) since: Timestamp,
+    pub(crate) held: Vec<(KeyId, Spans)>,
+}
+
+/// The `Feed` of `api.d.ts`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FeedView {
+    id: String,
+    address: String,
+    title: String,
+    home_page: Option<String>,
+    description: Option<String>,
+    language: Option<String>,
+    unread: u32,
+    error: Option<String>,
+}
+
+/// How a new subscription has turned out.
+pub(crate) enum Progress {
+    Waiting,
+    /// The relay has read the feed, or the reader has left it again.
+    Settled,
+    Failed(String),
+    /// The subscription went to another feed, which the reader may have had already.
+    Moved {
+        to: String,
+        merged: bool,
+    },
+}
+
+impl Store {
+    /// Tells whether the subscription is new.
+    pub(crate) async fn subscribe(&self, address: &FeedAddress) -> Result<bool> {
+        let transaction = self.write(&[SUBSCRIPTIONS, FEEDS])?;
+        let feed = address.id().to_string().into();
+        let earlier = transaction.subscription(&feed).await?;
+        if earlier.address.is_some() {
+            return Ok(false);
+        }
+        if transaction.store(FEEDS)?.count(None)?.await? as usize >= limits::FEEDS {
+            return Err(Error::because(TooManyFeeds));
+        }
+        transaction.put(
+            SUBSCRIPTIONS,
+            &feed,
+            &earlier.set(browser::wall(), Some(address.as_str().into())),
+        )?;
+        transaction.put(FEEDS, &feed, &rows::Feed::default())?;
+        transaction.commit().await.map(|()| true)
+    }
+
+    /// Drops a feed's entries. Its marks stay, in case the reader comes back.
+    pub(crate) async fn unsubscribe(&self, feed: &str) -> Result<()> {
+        let transaction = self.write(LIBRARY)?;
+        transaction.bury(feed, None).await?;
+        transaction.commit().await
+    }
+
+    pub(crate) async fn progress(&self, feed: &str) -> Result<Progress> {
+        let transaction = self.read(&[SUBSCRIPTIONS, FEEDS])?;
+        let subscription = transaction.subscription(&feed.into()).await?;
+        if let Some(to) = subscription.moved_to {
+            let merged =
+                transaction.subscription(&to.as_str().into()).await?.since != subscription.since;
+            return Ok(Progress::Moved { to, merged });
+        }
+        Ok(match transaction.feed(&feed.into()).await? {
+            Some(rows::Feed { error: Some(cause), .. }) => Progress::Failed(cause),
+            Some(rows::Feed { reported: false, .. }) => Progress::Waiting,
+            _ => Progress::Settled,
+        })
+    }
+
+    /// Keeps what the relay said of a fetch, and tells whether the subscriptions have changed.
+    pub(crate) async fn set_status(&self, feed: FeedId, status: FeedStatus) -> Result<bool> {
+        let transaction = self.write(LIBRARY)?;
+        let feed = feed.to_string();
+        let Some(mut row) = transaction.feed(&feed.as_str().into()).await? else {
+            return Ok(false);
+        };
+        match status {
+            FeedStatus::Elsewhere(address) if row.hops < MAX_HOPS => {
+                transaction.relocate(&feed, row, &address).await?;
+                return transaction.commit().await.map(|()| true);
+            }
+            FeedStatus::Elsewhere(_) => {
+                row.error = Some("The address leads from one place to another without end.".into())
+            }
+            FeedStatus::Failed(cause) => row.error = Some(cause),
+            FeedStatus::Read => (row.error, row.hops) = (None, 0),
+        }
+        row.reported = true;
+        transaction.put(FEEDS, &feed.into(), &row)?;
+        transaction.commit().await.map(|()| false)
+    }
+
+    pub(crate) async fn feeds(&self) -> Result<Vec<FeedView>> {
+        let view = |(id, address, _, feed): Joined| {
+            let rows::Feed { title, home_page, description, language, unread, error, .. } = feed;
+            FeedView { id, address, title, home_page, description, language, unread, error }
+        };
+        Ok(self.joined().await?.into_iter().map(view).collect())
+    }
+
+    pub(crate) async fn followed(&self) -> Result<Vec<Followed>> {
+        let followed = |(_, address, subscription, feed): Joined| {
+            Ok(Followed {
+                address: FeedAddress::from_url(&address).map_err(Error::because)?,
+                at: Timestamp(subscription.at),
+                since: Timestamp(subscription.since),
+                held: feed
+                    .chains
+                    .iter()
+                    .filter_map(|c| Some((c.signer.parse().ok()?, c.spans())))
+                    .collect(),
+            })
+        };
+        self.joined().await?.into_iter().map(followed).collect()
+    }
+
+    /// Every live subscription with its feed. Both stores are in the order of the feeds' ids.
+    async fn joined(&self) -> Result<Vec<Joined>> {
+        let transaction = self.read(&[SUBSCRIPTIONS, FEEDS])?;
+        let mut feeds = transaction.all(FEEDS, None).await?.into_iter().peekable();
+        let mut joined = Vec::new();
+        for (id, subscription) in transaction.all(SUBSCRIPTIONS, None).await? {
+            let mut subscription: rows::Subscription = row(subscription)?;
+            let feed = feeds.next_if(|(feed, _)| *feed == id);
+            if let Some(((_, feed), address)) = feed.zip(subscription.address.take()) {
+                joined.push((row(id)?, address, subscription, row(feed)?));
+            }
+        }
+        Ok(joined)
+    }
+}
+
+/// A feed's id, address, subscription and state.
+type Joined = (String, String, rows::Subscription, rows::Feed);
+
+impl Transaction {
+    pub(super) async fn subscription(&self, feed: &JsValue) -> Result<rows::Subscription> {
+        Ok(self.get(SUBSCRIPTIONS, feed).await?.unwrap_or_default())
+    }
+
+    /// `None` unless the feed is followed.
+    pub(super) async fn feed(&self, feed: &JsValue) -> Result<Option<rows::Feed>> {
+        self.get(FEEDS, feed).await
+    }
+
+    /// Moves a subscription to another address, with its entries and their marks.
+    pub(super) async fn relocate(
+        &self,
+        from: &str,
+        old: rows::Feed,
+        address: &FeedAddress,
+    ) -> Result<()> {
+        let to = address.id().to_string();
+        let to_key = to.as_str().into();
+        let since = self.subscription(&from.into()).await?.since;
+        let mut feed = match self.feed(&to_key).await? {
+            Some(followed) => followed,
+            None => {
+                let next = self
+                    .subscription(&to_key)
+                    .await?
+                    .set(browser::wall(), Some(address.as_str().into()));
+                self.put(SUBSCRIPTIONS, &to_key, &rows::Subscription { since, ..next })?;
+                let hops = old.hops + 1;
+                rows::Feed {
+                    hops,
+                    unread: 0,
+                    reported: false,
+                    error: None,
+                    chains: Vec::new(),
+                    ..old
+                }
+            }
+        };
+        for store in [MARKS, ENTRIES, CONTENTS] {
+            for (old_key, value) in self.all(store, Some(under(&key(&[from]))?)).await? {
+                let new_key = Array::from(&old_key);
+                new_key.set(0, to_key.clone());
+                if self.get_raw(store, &new_key).await?.is_some() {
+                    continue;
+                }
+                if store == ENTRIES {
+                    Reflect::set(&value, &"feed".into(), &to_key)?;
+                    feed.unread += row::<rows::Entry>(value.clone())?.unread;
+                }
+                self.put_raw(store, &new_key, &value)?;
+            }
+        }
+        self.put(FEEDS, &to_key, &feed)?;
+        self.delete(MARKS, under(&key(&[from]))?)?;
+        self.bury(from, Some(to)).await
+    }
+
+    /// Leaves a tombstone in place of a subscription.
+    async fn bury(&self, feed: &str, moved_to: Option<String>) -> Result<()> {
+        let earlier = self.subscription(&feed.into()).await?;
+        let tombstone = rows::Subscription {
+            moved_to,
+            since: earlier.since,
+            ..earlier.set(browser::wall(), None)
+        };
+        self.put(SUBSCRIPTIONS, &feed.into(), &tombstone)?;
+        self.delete(FEEDS, JsValue::from(feed))?;
+        [BUNDLES, ENTRIES, CONTENTS]
+            .into_iter()
+            .try_for_each(|store| self.delete(store, under(&key(&[feed]))?))
+    }
+}

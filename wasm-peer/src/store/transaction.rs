@@ -1,0 +1,120 @@
+//! A transaction over typed rows, which is undone unless it is committed.
+
+use idb::{CursorDirection, KeyRange, ManagedCursor, ObjectStore, Query, TransactionMode};
+use js_sys::Array;
+use serde::{Serialize, de::DeserializeOwned};
+use wasm_bindgen::{JsValue, UnwrapThrowExt};
+
+use super::Store;
+use crate::error::{Error, Result};
+
+/// Only committing, which consumes it, takes the inner one away.
+pub(super) struct Transaction(Option<idb::Transaction>);
+
+impl Store {
+    pub(super) fn read(&self, stores: &[&str]) -> Result<Transaction> {
+        Ok(Transaction(Some(self.0.transaction(stores, TransactionMode::ReadOnly)?)))
+    }
+
+    pub(super) fn write(&self, stores: &[&str]) -> Result<Transaction> {
+        Ok(Transaction(Some(self.0.transaction(stores, TransactionMode::ReadWrite)?)))
+    }
+}
+
+impl Transaction {
+    pub(super) fn store(&self, name: &str) -> Result<ObjectStore> {
+        Ok(self.0.as_ref().unwrap_throw().object_store(name)?)
+    }
+
+    pub(super) async fn get_raw(&self, store: &str, key: &JsValue) -> Result<Option<JsValue>> {
+        Ok(self.store(store)?.get(key.clone())?.await?)
+    }
+
+    pub(super) async fn get<T: DeserializeOwned>(
+        &self,
+        store: &str,
+        key: &JsValue,
+    ) -> Result<Option<T>> {
+        self.get_raw(store, key).await?.map(row).transpose()
+    }
+
+    /// The keys and values of a store, or of a range of it.
+    pub(super) async fn all(
+        &self,
+        store: &str,
+        range: Option<Query>,
+    ) -> Result<Vec<(JsValue, JsValue)>> {
+        let store = self.store(store)?;
+        let keys = store.get_all_keys(range.clone(), None)?.await?;
+        Ok(keys.into_iter().zip(store.get_all(range, None)?.await?).collect())
+    }
+
+    /// A cursor that goes from the highest key of `range` down, or `None` if the range is empty.
+    pub(super) async fn descend(
+        &self,
+        store: &str,
+        index: Option<&str>,
+        range: Query,
+    ) -> Result<Option<ManagedCursor>> {
+        let (store, range, direction) =
+            (self.store(store)?, Some(range), Some(CursorDirection::Prev));
+        let request = match index {
+            Some(index) => store.index(index)?.open_cursor(range, direction)?,
+            None => store.open_cursor(range, direction)?,
+        };
+        Ok(request.await?.map(idb::Cursor::into_managed))
+    }
+
+    /// Queues a write. If it fails, so does the commit.
+    pub(super) fn put_raw(&self, store: &str, key: &JsValue, value: &JsValue) -> Result<()> {
+        self.store(store)?.put(value, Some(key))?;
+        Ok(())
+    }
+
+    pub(super) fn put(&self, store: &str, key: &JsValue, value: &impl Serialize) -> Result<()> {
+        self.put_raw(store, key, &serde_wasm_bindgen::to_value(value)?)
+    }
+
+    pub(super) fn delete(&self, store: &str, keys: impl Into<Query>) -> Result<()> {
+        self.store(store)?.delete(keys)?;
+        Ok(())
+    }
+
+    pub(super) async fn commit(mut self) -> Result<()> {
+        let Some(transaction) = self.0.take() else {
+            return Ok(());
+        };
+        // Awaiting consumes the handle, and only a handle can tell why a transaction was aborted.
+        let witness = transaction.object_store(&transaction.store_names()[0])?.transaction();
+        match (transaction.await, witness.error()) {
+            (Ok(outcome), _) if outcome.is_committed() => Ok(()),
+            (_, Some(error)) => Err(JsValue::from(error).into()),
+            _ => Err(Error::because("this browser's storage refused a write")),
+        }
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        if let Some(transaction) =
+            self.0.take().filter(|t| t.mode() == Ok(TransactionMode::ReadWrite))
+        {
+            let _ = transaction.abort();
+        }
+    }
+}
+
+pub(super) fn row<T: DeserializeOwned>(value: JsValue) -> Result<T> {
+    Ok(serde_wasm_bindgen::from_value(value)?)
+}
+
+pub(super) fn key(parts: &[&str]) -> JsValue {
+    parts.iter().map(|&part| JsValue::from(part)).collect::<Array>().into()
+}
+
+/// Every array key that begins with `prefix`. An array sorts after any number or string.
+pub(super) fn under(prefix: &JsValue) -> Result<Query> {
+    let end = Array::from(prefix);
+    end.push(&Array::new());
+    Ok(KeyRange::bound(prefix, &end, None, None)?.into())
+}
