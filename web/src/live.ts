@@ -1,8 +1,7 @@
 // The views' one way to the peer. The peer only says that something changed, and these hooks read
 // again what a view shows, so the page holds no state that the store does not.
 
-import type { Change, Reader, Status } from "feedex-peer";
-import init, * as peer from "feedex-peer";
+import init, { type Change, Reader, type Status } from "feedex-peer";
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { sentence } from "./format";
@@ -29,7 +28,7 @@ export class LiveReader {
     // Deferred, so that no listener calls into the peer while the peer is calling out.
     const announce = (change: Change): void =>
       queueMicrotask(() => changes.dispatchEvent(new Event(change)));
-    return new LiveReader(await peer.Reader.open(relay.href, announce), changes);
+    return new LiveReader(await Reader.open(relay.href, announce), changes);
   }
 
   /** Returns the function that stops listening. */

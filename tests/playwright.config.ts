@@ -1,0 +1,23 @@
+// `cargo xtask` runs Playwright, and names the relay and the browsers in the environment.
+
+import { defineConfig } from "@playwright/test";
+import { setting } from "./rig/settings";
+
+export default defineConfig({
+  outputDir: "../target/playwright",
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  // A single test may run ten peers, and several at once would starve each other.
+  workers: 1,
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  use: {
+    actionTimeout: 30_000,
+    viewport: { width: 1440, height: 900 },
+    launchOptions: { executablePath: setting("FEEDEX_CHROMIUM") },
+  },
+  projects: [
+    { name: "browser", testDir: "browser" },
+    { name: "bench", testDir: "bench", testMatch: "*.bench.ts" },
+  ],
+});

@@ -1,0 +1,70 @@
+// The reader in one tab, driven by the roles and names that a person meets.
+
+import { type BrowserContext, expect, type Locator, type Page } from "@playwright/test";
+import type { Relay } from "./relay";
+
+export class Reader {
+  readonly page: Page;
+  readonly entries: Locator;
+  readonly titles: Locator;
+  readonly feeds: Locator;
+  /** The pane that holds the open entry. */
+  readonly pane: Locator;
+  readonly status: Locator;
+  readonly problem: Locator;
+  readonly #relay: Relay;
+
+  private constructor(page: Page, relay: Relay) {
+    this.page = page;
+    this.entries = page.locator("article");
+    this.titles = this.entries.locator("h2");
+    this.feeds = page.getByRole("navigation", { name: "Feeds" });
+    this.pane = page.getByRole("region", { name: "Entry", exact: true });
+    this.status = page.getByRole("status");
+    this.problem = page.getByRole("alert");
+    this.#relay = relay;
+  }
+
+  /** Opens a tab in `profile`, and waits for it to reach the relay. */
+  static async open(profile: BrowserContext, relay: Relay): Promise<Reader> {
+    const reader = new Reader(await profile.newPage(), relay);
+    await reader.page.goto(relay.url);
+    await expect(reader.status).toContainText("Connected");
+    return reader;
+  }
+
+  /** Submits `address` in the form, whatever comes of it. */
+  async submit(address: string): Promise<void> {
+    await this.page.goto(`${this.#relay.url}#/subscribe`);
+    await this.page.getByLabel("Feed or site address").fill(address);
+    await this.page.getByRole("button", { name: "Subscribe" }).click();
+  }
+
+  /** Follows `address`, and ends on its feed's list. */
+  async subscribe(address: string): Promise<void> {
+    await this.submit(address);
+    await expect(this.page.getByRole("button", { name: "Unsubscribe" })).toBeVisible();
+  }
+
+  /** The link to a feed's list, or to "All entries" or "Unread". */
+  list(name: string): Locator {
+    return this.feeds.getByRole("link", { name });
+  }
+
+  entry(title: string): Locator {
+    return this.entries.filter({ has: this.page.getByRole("link", { name: title, exact: true }) });
+  }
+
+  /** Waits until the open list holds each of `titles` once, in any order, and nothing else. */
+  async expectTitles(titles: string[]): Promise<void> {
+    await expect
+      .poll(async () => (await this.titles.allTextContents()).sort())
+      .toEqual(titles.toSorted());
+  }
+
+  async expectNeighbours(atLeast: number): Promise<void> {
+    const count = async (): Promise<number> =>
+      Number((await this.status.textContent())?.match(/(\d+) neighbour/)?.[1]);
+    await expect.poll(count).toBeGreaterThanOrEqual(atLeast);
+  }
+}

@@ -1,0 +1,66 @@
+// A real `feedex serve` with a data folder of its own, polling quickly.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setting } from "./settings";
+
+export const POLL_INTERVAL_MS = 200;
+
+export class Relay {
+  /** The reader's address, which stays the same across restarts. */
+  url = "http://127.0.0.1:0/";
+  /** All that the relay has printed. */
+  log = "";
+  readonly #data: string;
+  readonly #options: string[];
+  #process: ChildProcess | undefined;
+
+  private constructor(data: string, options: string[]) {
+    this.#data = data;
+    this.#options = options;
+  }
+
+  static async start(options: string[] = []): Promise<Relay> {
+    const relay = new Relay(await mkdtemp(join(tmpdir(), "feedex-relay-")), options);
+    await relay.restart();
+    return relay;
+  }
+
+  /** Starts the relay on its address and data, killing it first if it runs. */
+  async restart(): Promise<void> {
+    await this.kill();
+    const interval = `${POLL_INTERVAL_MS}ms`;
+    const child = spawn(setting("FEEDEX_BINARY"), [
+      ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
+      ...["--min-interval", interval, "--max-interval", interval, "--host-delay", "0s"],
+      ...["--allow-private", ...this.#options],
+    ]);
+    this.#process = child;
+    this.url = await new Promise<string>((resolve, reject) => {
+      const start = this.log.length;
+      const record = (chunk: Buffer): void => {
+        this.log += chunk;
+        const address = this.log.slice(start).match(/FeedEx is at (\S+)\s/)?.[1];
+        if (address) resolve(address);
+      };
+      child.stdout.on("data", record);
+      child.stderr.on("data", record);
+      child.on("error", reject);
+      child.on("close", () => reject(new Error(`The relay did not start:\n${this.log}`)));
+    });
+  }
+
+  /** Ends the relay as `kill -9` does. */
+  async kill(): Promise<void> {
+    if (this.#process?.kill("SIGKILL")) await once(this.#process, "exit");
+    this.#process = undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.kill();
+    await rm(this.#data, { recursive: true });
+  }
+}
