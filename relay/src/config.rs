@@ -97,7 +97,7 @@ impl Config {
 }
 
 /// The file's options, as ids and the text that their flags would take.
-fn read_file(file: &Path) -> anyhow::Result<Vec<(String, Vec<String>)>> {
+fn read_file(file: &Path) -> anyhow::Result<Vec<(String, String)>> {
     let table: toml::Table = std::fs::read_to_string(file)?.parse()?;
     let known = <Config as clap::CommandFactory>::command();
     let mut options = Vec::new();
@@ -106,14 +106,12 @@ fn read_file(file: &Path) -> anyhow::Result<Vec<(String, Vec<String>)>> {
         if id == "config" || known.get_arguments().all(|arg| arg.get_id() != &id) {
             bail!("unknown key {key:?}");
         }
-        let values = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-        let text =
-            |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        options.push((id, values.iter().map(text).collect()));
+        ensure!(!value.is_array() && !value.is_table(), "{key:?} takes one value");
+        options.push((id, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
     }
     Ok(options)
 }
 
-fn with_default(command: Command, (id, values): (String, Vec<String>)) -> Command {
-    command.mut_arg(id, |arg| arg.default_values(values))
+fn with_default(command: Command, (id, value): (String, String)) -> Command {
+    command.mut_arg(id, |arg| arg.default_value(value))
 }

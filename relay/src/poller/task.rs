@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use feedex_protocol::{Bundle, ChainId, FeedAddress, FeedId, FeedStatus, Message};
+use feedex_protocol::{Bundle, ChainId, FeedAddress, FeedId, FeedStatus, Message, Timestamp};
 use tokio::sync::{Notify, watch};
 use tracing::{debug, error, info};
 
@@ -20,7 +20,7 @@ use crate::{
 /// How often an address that has never served a feed is checked for anyone still wanting it. Once
 /// nobody does it is forgotten, so a reader who mends their site can try again at once.
 const PROBATION: Duration = Duration::from_secs(2);
-/// How long to leave the store after it has failed.
+/// The least time to leave the store after it has failed.
 const STORE_RETRY: Duration = Duration::from_secs(10);
 
 pub(super) struct Task {
@@ -54,7 +54,8 @@ impl Task {
             task.report(FeedStatus::Failed(sentence(
                 &error.context("the relay cannot store entries"),
             )));
-            tokio::time::sleep(STORE_RETRY).await;
+            // Each retry may fetch again, and the publisher should not pay for our full disk.
+            tokio::time::sleep(STORE_RETRY.max(task.poller.config.min_interval)).await;
         }
     }
 
@@ -62,15 +63,17 @@ impl Task {
     async fn follow(&mut self, wake: &Notify) -> Result<()> {
         let feed = self.feed;
         if let Some(row) = self.poller.store.read(move |db| db.feed(feed)).await? {
-            self.report(row.error.clone().map_or(FeedStatus::Read, FeedStatus::Failed));
+            // Of a feed that had lapsed, the fetch that is now due will tell.
+            let age = clock::wall() - row.fetched_at;
+            if row.moved_to.is_some() || age < LINGER.max(row.interval) {
+                self.report(row.error.clone().map_or(FeedStatus::Read, FeedStatus::Failed));
+            }
             (self.row, self.proven) = (row, true);
         }
         let config = &self.poller.config;
         self.row.interval = self.row.interval.clamp(config.min_interval, config.max_interval);
 
-        while let Some(wanted_at) =
-            self.poller.keep(feed, if self.proven { LINGER } else { Duration::ZERO })
-        {
+        while let Some(wanted_at) = self.poller.keep(feed, self.linger()) {
             self.row.wanted_at = wanted_at;
             // A moved feed is kept only to tell its readers so.
             let wait = match self.row.moved_to {
@@ -89,6 +92,13 @@ impl Task {
             self.poll().await?;
         }
         Ok(())
+    }
+
+    /// How long to go on with nobody there. Every address gets one fetch, since the readers of a
+    /// feed that has moved to it may all be away.
+    fn linger(&self) -> Duration {
+        let is_untried = self.row.fetched_at == Timestamp::default();
+        if self.proven || is_untried { LINGER } else { Duration::ZERO }
     }
 
     async fn poll(&mut self) -> Result<()> {
@@ -118,6 +128,7 @@ impl Task {
                 self.report(FeedStatus::Elsewhere(target));
                 return Ok(());
             }
+            Ok(Found::Moved(target)) if row.moved_to.as_ref() == Some(&target) => {}
             Ok(Found::Moved(target)) => {
                 info!(host = row.address.host(), to = target.host(), "a feed has moved");
                 self.revive(&target).await?;

@@ -136,7 +136,8 @@ impl Db<'_> {
         };
         let mut query = self.0.prepare_cached(
             "SELECT signer, number, slot FROM descriptions WHERE feed = ?1 UNION ALL SELECT * FROM
-                (SELECT signer, number, slot FROM entries WHERE feed = ?1 ORDER BY date DESC LIMIT ?2)",
+                (SELECT signer, number, slot FROM entries WHERE feed = ?1
+                 ORDER BY date DESC, number DESC, slot DESC LIMIT ?2)",
         )?;
         let moved = self.feed(feed)?.and_then(|feed| feed.moved_to);
         let mut newest = Newest { moved, info: None, entries: Vec::new() };

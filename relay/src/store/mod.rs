@@ -36,15 +36,22 @@ pub(crate) struct Db<'a>(&'a Connection);
 impl Store {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
         let mut builder = DirBuilder::new();
-        // It holds keys, and addresses with secrets in them.
+        let mut file = File::options();
+        // The database holds keys, and addresses with secrets in them. The folder may exist
+        // already, so the file is private too, and SQLite gives its journal the same mode.
         #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        {
+            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+            std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+        }
         builder.recursive(true).create(folder)?;
         let lock = File::create(folder.join("lock"))?;
         lock.try_lock().context("another relay is using it")?;
+        let path = folder.join("feedex.sqlite");
+        file.append(true).create(true).open(&path)?;
 
         let connect = || -> Result<Connection> {
-            let connection = Connection::open(folder.join("feedex.sqlite"))?;
+            let connection = Connection::open(&path)?;
             connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
             connection.set_prepared_statement_cache_capacity(32);
             Ok(connection)
