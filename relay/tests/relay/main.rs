@@ -1,0 +1,12 @@
+//! The real `feedex` binary, between a loopback publisher and tabs on WebSockets.
+
+mod api;
+mod data;
+mod guard;
+mod links;
+mod moves;
+mod options;
+mod parse;
+mod polling;
+mod privacy;
+mod rig;

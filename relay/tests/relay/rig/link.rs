@@ -1,0 +1,84 @@
+//! A bare WebSocket to a relay, for tests that choose each message themselves.
+
+use feedex_protocol::{Hello, Message, Nonce, PublicKey, SecretKey, Signed};
+use futures_util::{SinkExt, StreamExt};
+use tokio::net::TcpStream;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, tungstenite};
+
+use super::{Relay, in_time};
+
+pub(crate) struct Link(WebSocketStream<MaybeTlsStream<TcpStream>>);
+
+pub(crate) fn new_key() -> SecretKey {
+    SecretKey::from_seed(rand::random())
+}
+
+impl Link {
+    pub(crate) async fn open(relay: &Relay) -> Self {
+        let url = format!("ws://{}/api/v1/link", relay.address());
+        Self(tokio_tungstenite::connect_async(url).await.unwrap().0)
+    }
+
+    /// A link that the relay has welcomed as `key`.
+    pub(crate) async fn join(relay: &Relay, key: &SecretKey) -> Self {
+        let mut link = Self::open(relay).await;
+        let (root, nonce) = link.challenge().await;
+        let hello = Signed::new(Hello { peer: key.public(), root, nonce }, key);
+        link.send(Message::Hello(Box::new(hello))).await;
+        link.find(|message| matches!(message, Message::Welcome(_)).then_some(())).await;
+        link
+    }
+
+    pub(crate) async fn challenge(&mut self) -> (PublicKey, Nonce) {
+        self.find(|message| match message {
+            Message::Challenge { root, nonce } => Some((root, nonce)),
+            _ => None,
+        })
+        .await
+    }
+
+    pub(crate) async fn send(&mut self, message: Message) {
+        self.send_bytes(message.encode()).await;
+    }
+
+    /// A failure shows as the end of the link.
+    pub(crate) async fn send_bytes(&mut self, bytes: Vec<u8>) {
+        let _ = self.0.send(bytes.into()).await;
+    }
+
+    /// Reads until `pick` takes a message.
+    pub(crate) async fn find<T>(&mut self, mut pick: impl FnMut(Message) -> Option<T>) -> T {
+        loop {
+            let message = in_time(self.next()).await.expect("the message never came");
+            if let Some(found) = pick(message.expect("the link has ended")) {
+                return found;
+            }
+        }
+    }
+
+    /// Waits until the relay has dealt with all that was sent, and gives what it said meanwhile.
+    pub(crate) async fn settle(&mut self) -> Vec<Message> {
+        self.send(Message::Heartbeat).await;
+        let mut said = Vec::new();
+        loop {
+            match self.find(Some).await {
+                Message::Heartbeat => return said,
+                message => said.push(message),
+            }
+        }
+    }
+
+    /// Waits for the relay to end the link, with nothing more said.
+    pub(crate) async fn assert_cut(mut self) {
+        assert_eq!(in_time(self.next()).await.expect("the link is still open"), None);
+    }
+
+    /// `None` once the link has ended.
+    pub(super) async fn next(&mut self) -> Option<Message> {
+        match self.0.next().await? {
+            Ok(tungstenite::Message::Binary(bytes)) => Some(Message::decode(&bytes).unwrap()),
+            Ok(tungstenite::Message::Close(_)) | Err(_) => None,
+            Ok(other) => panic!("the relay sent {other:?}"),
+        }
+    }
+}
