@@ -46,10 +46,7 @@ mod tests {
         let page = asset("index.html").unwrap();
         assert!(!page.immutable);
         let html = str::from_utf8(page.bytes).unwrap();
-        let named: Vec<_> = html
-            .split('"')
-            .filter_map(|value| value.strip_prefix("./"))
-            .collect();
+        let named: Vec<_> = html.split('"').filter_map(|value| value.strip_prefix("./")).collect();
         assert!(!named.is_empty());
         for path in named {
             assert!(asset(path).is_some_and(|asset| asset.immutable), "{path}");

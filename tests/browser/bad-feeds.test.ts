@@ -24,7 +24,7 @@ for (const [name, { reply, cause }] of Object.entries(FAILURES)) {
 
     feed.publish("Second");
     await expect(reader.list("The Daily")).toContainText("2 unread");
-    await expect(reader.problem).toContainText(cause, { timeout: 90_000 });
+    await expect(reader.problem).toContainText(cause);
     await expect(reader.feeds.getByRole("list").last().getByRole("link")).toHaveCount(1);
   });
 }

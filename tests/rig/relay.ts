@@ -36,7 +36,7 @@ export class Relay {
     const child = spawn(setting("FEEDEX_BINARY"), [
       ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
       ...["--min-interval", interval, "--max-interval", interval, "--host-delay", "0s"],
-      ...["--allow-private", ...this.#options],
+      ...["--allow-private", "--fetch-timeout", "5s", ...this.#options],
     ]);
     this.#process = child;
     this.url = await new Promise<string>((resolve, reject) => {

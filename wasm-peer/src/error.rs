@@ -33,7 +33,11 @@ impl From<idb::Error> for Error {
     fn from(error: idb::Error) -> Self {
         match error {
             idb::Error::DomException(error) => JsValue::from(error).into(),
-            other => Self::because(format_args!("this browser's storage failed: {other}")),
+            idb::Error::IndexedDbNotFound(_) | idb::Error::IndexedDbOpenFailed(_) => {
+                Self::because("this browser does not let the page store anything")
+            }
+            // The rest are misuse, or a database that was closed under us.
+            _ => Self::because("this browser's storage failed. Reload the page"),
         }
     }
 }

@@ -64,7 +64,7 @@ impl Reader {
             let note = self.tabs.next_note();
             match self.store.progress(&feed).await? {
                 Progress::Waiting if is_patient.get() || self.tabs.is_connected() => {
-                    drop(note.await)
+                    let _ = note.await;
                 }
                 Progress::Moved { to, merged } => (feed, is_new) = (to, is_new && !merged),
                 Progress::Failed(cause) if is_new => {

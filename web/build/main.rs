@@ -71,9 +71,7 @@ fn compile_peer(workspace: &Path, target: &Path) -> Result<PathBuf> {
     run(rust::wasm_cargo(workspace, target)?
         .args(["build", "--locked", "--package", "feedex-wasm-peer"])
         .args(["--profile", "wasm", "--target", WASM_TARGET]))?;
-    Ok(rust::wasm_folder(target)
-        .join(WASM_TARGET)
-        .join("wasm/feedex_wasm_peer.wasm"))
+    Ok(rust::wasm_folder(target).join(WASM_TARGET).join("wasm/feedex_wasm_peer.wasm"))
 }
 
 /// The folder above `PROFILE/build/…/out`, so that every profile shares one build of the peer.

@@ -12,7 +12,10 @@ use crate::workspace::Workspace;
 
 type Benchmark = fn(&Workspace) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("size", bench_size)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("size", |workspace| bench_in_browser(workspace, "size")),
+    ("picture", |workspace| bench_in_browser(workspace, "picture")),
+];
 
 pub(crate) fn test(workspace: &Workspace) -> Result<()> {
     setup::prepare(workspace)?;
@@ -44,10 +47,7 @@ pub(crate) fn lint(workspace: &Workspace) -> Result<()> {
 pub(crate) fn bench(workspace: &Workspace, wanted: Option<&str>) -> Result<()> {
     let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = wanted.filter(|name| !names.contains(name)) {
-        bail!(
-            "`{unknown}` is not one of the benchmarks: {}",
-            names.join(", ")
-        );
+        bail!("`{unknown}` is not one of the benchmarks: {}", names.join(", "));
     }
     BENCHMARKS
         .iter()
@@ -56,9 +56,9 @@ pub(crate) fn bench(workspace: &Workspace, wanted: Option<&str>) -> Result<()> {
 }
 
 /// Every profile embeds the same reader, so the quicker build will do.
-fn bench_size(workspace: &Workspace) -> Result<()> {
+fn bench_in_browser(workspace: &Workspace, name: &str) -> Result<()> {
     setup::build_relay(workspace, &[])?;
-    run_privately(workspace, playwright(workspace, "bench", &["size"])?)
+    run_privately(workspace, playwright(workspace, "bench", &[name])?)
 }
 
 /// The command that runs one of Playwright's projects, once all that it needs is installed.

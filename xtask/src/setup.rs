@@ -12,9 +12,7 @@ use crate::workspace::Workspace;
 /// Sets up what is missing, then builds the relay with cargo's further `options`.
 pub(crate) fn build_relay(workspace: &Workspace, options: &[&str]) -> Result<()> {
     prepare(workspace)?;
-    run(workspace
-        .cargo(&["build", "--locked", "--package", "feedex-relay"])
-        .args(options))
+    run(workspace.cargo(&["build", "--locked", "--package", "feedex-relay"]).args(options))
 }
 
 pub(crate) fn prepare(workspace: &Workspace) -> Result<()> {

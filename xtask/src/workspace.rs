@@ -19,14 +19,8 @@ impl Workspace {
             .context("xtask is outside a workspace")?;
         // This program is TARGET/debug/xtask, wherever cargo's settings put TARGET.
         let program = env::current_exe()?;
-        let target = program
-            .ancestors()
-            .nth(2)
-            .context("xtask is outside a target folder")?;
-        Ok(Self {
-            root: root.to_owned(),
-            target: target.to_owned(),
-        })
+        let target = program.ancestors().nth(2).context("xtask is outside a target folder")?;
+        Ok(Self { root: root.to_owned(), target: target.to_owned() })
     }
 
     pub(crate) fn cargo(&self, arguments: &[&str]) -> Command {

@@ -129,7 +129,7 @@ impl Peer {
             self.shared_feeds().map(|f| (f, self.planned_coverage(f))).collect();
         feeds.retain(|&(_, coverage)| weight(coverage) >= MIN_GAIN);
         feeds.shuffle(&mut self.rng);
-        feeds.sort_by_key(|&(_, coverage)| coverage);
+        feeds.sort_unstable_by_key(|&(_, coverage)| coverage);
         feeds.truncate(limits::SEEK_FEEDS);
         if !feeds.is_empty() {
             self.selection.sought = Some((via, feeds.iter().map(|&(feed, _)| feed).collect()));

@@ -43,10 +43,7 @@ pub struct Request {
 
 impl From<Url> for Request {
     fn from(url: Url) -> Self {
-        Self {
-            url,
-            headers: HeaderMap::new(),
-        }
+        Self { url, headers: HeaderMap::new() }
     }
 }
 
@@ -79,18 +76,13 @@ impl Client {
         let http = reqwest::Client::builder()
             .tls_backend_preconfigured(tls_config())
             .user_agent(&options.user_agent)
-            .dns_resolver(guard::Resolver {
-                allow_private: options.allow_private,
-            })
+            .dns_resolver(guard::Resolver { allow_private: options.allow_private })
             // A proxy would resolve names itself, out of the guard's sight.
             .no_proxy()
             .redirect(redirect::Policy::none())
             .build()
             .map_err(|_| Error::UserAgent)?;
-        Ok(Self {
-            http,
-            options: Arc::new(options),
-        })
+        Ok(Self { http, options: Arc::new(options) })
     }
 
     /// Fetches with `GET`, following redirects.

@@ -100,10 +100,8 @@ impl Credentials {
         if url.username().is_empty() && url.password().is_none() {
             return None;
         }
-        let credentials = Self {
-            user: url.username().to_owned(),
-            password: url.password().map(str::to_owned),
-        };
+        let credentials =
+            Self { user: url.username().to_owned(), password: url.password().map(str::to_owned) };
         Self::default().put(url);
         Some(credentials)
     }

@@ -10,7 +10,7 @@ mod transaction;
 use idb::{Database, DatabaseEvent, Factory, KeyPath};
 
 pub(crate) use self::subscriptions::{Followed, Progress};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const NAME: &str = "feedex";
 
@@ -45,7 +45,7 @@ impl Store {
             };
             // Throwing aborts the upgrade, which leaves the database as it was.
             if let Err(error) = migrate() {
-                wasm_bindgen::throw_str(&error.to_string());
+                wasm_bindgen::throw_val(Error::from(error).into());
             }
         });
         let mut database = request.await?;

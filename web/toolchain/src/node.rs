@@ -54,10 +54,7 @@ fn check_node() -> Result<()> {
 }
 
 fn runs_vite(version: &str) -> bool {
-    let mut numbers = version
-        .trim_start_matches('v')
-        .split('.')
-        .map(str::parse::<u32>);
+    let mut numbers = version.trim_start_matches('v').split('.').map(str::parse::<u32>);
     matches!(
         (numbers.next(), numbers.next()),
         (Some(Ok(20)), Some(Ok(19..))) | (Some(Ok(22)), Some(Ok(12..))) | (Some(Ok(23..)), _)

@@ -9,11 +9,7 @@ use server::{Server, redirect, reply};
 use url::Url;
 
 fn options() -> Options {
-    Options {
-        allow_private: true,
-        max_body: 1 << 20,
-        ..Options::default()
-    }
+    Options { allow_private: true, max_body: 1 << 20, ..Options::default() }
 }
 
 async fn get(request: impl Into<Request>) -> Result<Response, Error> {
@@ -54,12 +50,8 @@ async fn conditional_request_gets_its_304() {
     let server =
         Server::start(|_| reply(304, &["content-encoding: gzip", "etag: W/\"1\""], b"")).await;
     let mut request = Request::from(server.at("/"));
-    request
-        .headers
-        .insert(header::IF_NONE_MATCH, "W/\"1\"".parse().unwrap());
-    request
-        .headers
-        .insert(header::USER_AGENT, "Mine/1".parse().unwrap());
+    request.headers.insert(header::IF_NONE_MATCH, "W/\"1\"".parse().unwrap());
+    request.headers.insert(header::USER_AGENT, "Mine/1".parse().unwrap());
     let response = get(request).await.unwrap();
     assert_eq!(response.status, 304);
     assert_eq!(response.headers[header::ETAG], "W/\"1\"");
@@ -72,10 +64,7 @@ async fn compressed_body_is_limited_after_decompression() {
     for compress in [gzip, brotli] {
         let server =
             Server::start(move |path| compress(&vec![7; path[1..].parse().unwrap()])).await;
-        assert_eq!(
-            get(server.at("1048576")).await.unwrap().body,
-            vec![7; 1 << 20]
-        );
+        assert_eq!(get(server.at("1048576")).await.unwrap().body, vec![7; 1 << 20]);
         let error = get(server.at("1048577")).await.unwrap_err();
         assert_eq!(error.to_string(), "the response is too large (over 1 MB)");
     }
@@ -85,34 +74,22 @@ async fn compressed_body_is_limited_after_decompression() {
 async fn announced_oversize_is_refused_without_waiting_for_it() {
     let server =
         Server::start(|_| b"HTTP/1.1 200 OK\r\ncontent-length: 9999999\r\n\r\n".into()).await;
-    assert_eq!(
-        get(server.at("/")).await.unwrap_err(),
-        Error::TooLarge(1 << 20)
-    );
+    assert_eq!(get(server.at("/")).await.unwrap_err(), Error::TooLarge(1 << 20));
 }
 
 #[tokio::test]
 async fn body_that_never_ends_times_out() {
     let server = Server::start(|_| b"HTTP/1.1 200 OK\r\n\r\nand then".into()).await;
     let timeout = Duration::from_millis(200);
-    let client = Client::new(Options {
-        timeout,
-        ..options()
-    })
-    .unwrap();
+    let client = Client::new(Options { timeout, ..options() }).unwrap();
     let error = client.get(server.at("/").into()).await.unwrap_err();
     assert_eq!(error.to_string(), "timed out after 0.2 s");
 }
 
 #[tokio::test]
 async fn body_cut_short_is_an_error() {
-    let server = Server::start(|_| {
-        reply(200, &[], b"whole")
-            .strip_suffix(b"le")
-            .unwrap()
-            .into()
-    })
-    .await;
+    let server =
+        Server::start(|_| reply(200, &[], b"whole").strip_suffix(b"le").unwrap().into()).await;
     assert_eq!(get(server.at("/")).await.unwrap_err(), Error::BadResponse);
 }
 
@@ -135,10 +112,7 @@ async fn only_the_leading_permanent_redirects_move_the_address() {
 #[tokio::test]
 async fn redirect_loop_ends() {
     let server = Server::start(|_| redirect(302, "/")).await;
-    assert_eq!(
-        get(server.at("/")).await.unwrap_err(),
-        Error::TooManyRedirects
-    );
+    assert_eq!(get(server.at("/")).await.unwrap_err(), Error::TooManyRedirects);
     assert_eq!(server.seen("host").len(), 11);
 }
 
@@ -158,10 +132,7 @@ async fn credentials_follow_a_redirect_within_their_origin() {
     let response = get(with_credentials(server.at("/old"))).await.unwrap();
     assert_eq!(server.seen("authorization"), vec![Some(BASIC.into()); 2]);
     assert_eq!(response.url, server.at("/new"));
-    assert_eq!(
-        response.permanent_url,
-        Some(with_credentials(server.at("/new")))
-    );
+    assert_eq!(response.permanent_url, Some(with_credentials(server.at("/new"))));
 }
 
 #[tokio::test]
@@ -170,9 +141,7 @@ async fn credentials_and_cookies_do_not_reach_another_origin() {
     let target = other.at("/");
     let first = Server::start(move |_| redirect(301, target.as_str())).await;
     let mut request = Request::from(with_credentials(first.at("/")));
-    request
-        .headers
-        .insert(header::COOKIE, "a=1".parse().unwrap());
+    request.headers.insert(header::COOKIE, "a=1".parse().unwrap());
     let response = get(request).await.unwrap();
     assert_eq!(first.seen("authorization"), [Some(BASIC.into())]);
     assert_eq!(other.seen("authorization"), [None]);
@@ -200,10 +169,7 @@ async fn refused_connection_is_named_without_the_address() {
     // Bound but not listening, so the port is ours and refuses.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let url = format!(
-        "http://ann:secret@{}/secret?secret",
-        socket.local_addr().unwrap()
-    );
+    let url = format!("http://ann:secret@{}/secret?secret", socket.local_addr().unwrap());
     let error = get(Url::parse(&url).unwrap()).await.unwrap_err();
     assert_eq!(error.to_string(), "the connection was refused");
 }
@@ -214,8 +180,5 @@ async fn https_to_a_plain_server_is_a_tls_failure() {
     let mut url = server.at("/");
     url.set_scheme("https").unwrap();
     let error = get(url).await.unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "TLS failed: the server does not speak it"
-    );
+    assert_eq!(error.to_string(), "TLS failed: the server does not speak it");
 }

@@ -19,10 +19,7 @@ impl Server {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/", listener.local_addr().unwrap());
         let log = Arc::new(Mutex::new(Vec::new()));
-        let server = Self {
-            url: url.parse().unwrap(),
-            log: log.clone(),
-        };
+        let server = Self { url: url.parse().unwrap(), log: log.clone() };
         tokio::spawn(async move {
             let mut open = Vec::new();
             while let Ok((mut stream, _)) = listener.accept().await {
@@ -53,9 +50,7 @@ impl Server {
         let prefix = format!("{name}: ");
         let value = |line: &str| line.strip_prefix(&prefix).map(str::to_owned);
         let log = self.log.lock().unwrap();
-        log.iter()
-            .map(|head| head.lines().find_map(value))
-            .collect()
+        log.iter().map(|head| head.lines().find_map(value)).collect()
     }
 }
 

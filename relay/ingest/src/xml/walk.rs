@@ -78,7 +78,10 @@ fn find_root<'a>(
     names: &mut Names<'a>,
 ) -> Result<(Tag<'a>, bool), Error> {
     let is_markup = scanner.document.starts_with('<');
-    let mut verdict = Error::NotAFeed;
+    // HTML lets a page leave out `<html>`, `<head>` and `<body>`.
+    let opening = scanner.document.get(..14);
+    let is_page = opening.is_some_and(|text| text.eq_ignore_ascii_case("<!doctype html"));
+    let mut verdict = if is_page { Error::WebPage } else { Error::NotAFeed };
     for tag in std::iter::from_fn(|| scanner.tag()).take(100) {
         match (names.of(&tag).as_str(), tag.kind) {
             ("rss" | "rdf", TagKind::Start) => return Ok((tag, false)),

@@ -12,6 +12,7 @@ fn other_documents_are_named_for_what_they_are() {
         (" \n", Error::Empty),
         ("<!DOCTYPE html><html><body><rss></rss>", Error::WebPage),
         ("<title>404</title><h1>Not found</h1>", Error::WebPage),
+        ("<!doctype html><title>Home</title><link href=feed>", Error::WebPage),
         ("Too many requests", Error::NotAFeed),
         ("<opml><head/><body/></opml>", Error::NotAFeed),
         ("<rdf:RDF><foaf:Person/></rdf:RDF>", Error::NotAFeed),

@@ -1,0 +1,93 @@
+//! The keys, feeds and bundles that the tests share.
+
+use feedex_protocol::*;
+use rand::{SeedableRng, rngs::StdRng};
+
+pub(crate) const NOW: Instant = Instant(1000);
+pub(crate) const TIME: Timestamp = Timestamp(1_700_000_000_000);
+pub(crate) const EXPIRES: Timestamp = Timestamp(TIME.0 + 86_400_000);
+
+pub(crate) fn key(name: u8) -> SecretKey {
+    SecretKey::from_seed([name; 32])
+}
+
+pub(crate) fn root() -> SecretKey {
+    key(200)
+}
+
+pub(crate) fn signer() -> SecretKey {
+    key(201)
+}
+
+pub(crate) fn certificate(root: &SecretKey, signer: &SecretKey) -> Signed<Certificate> {
+    Signed::new(
+        Certificate { root: root.public(), signer: signer.public(), expires: EXPIRES },
+        root,
+    )
+}
+
+pub(crate) fn welcome() -> Welcome {
+    Welcome { time: TIME, certificates: vec![certificate(&root(), &signer())], stun_port: Some(80) }
+}
+
+pub(crate) fn feed() -> FeedAddress {
+    FeedAddress::from_url("https://example.org/feed.xml").unwrap()
+}
+
+pub(crate) fn password_feed() -> FeedAddress {
+    FeedAddress::from_url("https://ann:secret@example.org/feed.xml").unwrap()
+}
+
+pub(crate) fn record(title: &str) -> Record {
+    let entry = Entry {
+        id: EntryId(derive("id", &[title.as_bytes()])),
+        fingerprint: Fingerprint([7; 16]),
+        title: title.into(),
+        url: Some("https://example.org/1".into()),
+        content_html: "<p>Words.</p>".into(),
+        excerpt: "Words.".into(),
+        published: Some(TIME),
+        authors: vec!["Ann".into()],
+        attachments: vec![Attachment {
+            url: "https://example.org/1.mp3".into(),
+            mime_type: "audio/mpeg".into(),
+            size: Some(9),
+            duration: Some(60),
+        }],
+        image: None,
+    };
+    Record::Entry { entry: Box::new(entry), date: TIME }
+}
+
+pub(crate) fn seal(address: &FeedAddress, records: &[Record]) -> Vec<Sealed> {
+    let (key, mut rng) = (FeedKey::new(address), StdRng::seed_from_u64(1));
+    records.iter().map(|record| key.seal(record, &mut rng).unwrap()).collect()
+}
+
+/// A chain of `count` bundles of two entries each, oldest first.
+pub(crate) fn chain(signer: &SecretKey, address: &FeedAddress, count: usize) -> Vec<Bundle> {
+    let mut bundles: Vec<Bundle> = Vec::new();
+    for _ in 0..count {
+        let previous = bundles.last().map_or(Number(0), |bundle| bundle.header().number);
+        let records = seal(address, &[record("One"), record("Two")]);
+        bundles.extend(Bundle::pack(signer, address.id(), TIME, previous, records));
+    }
+    bundles
+}
+
+pub(crate) fn bundle() -> Bundle {
+    chain(&signer(), &feed(), 1).remove(0)
+}
+
+/// `bundle` with one bit of a record changed.
+pub(crate) fn altered(bundle: &Bundle) -> Bundle {
+    let mut records: Vec<_> = bundle.records().cloned().collect();
+    records[0].0[20] ^= 1;
+    Bundle::from_parts(bundle.signed_header().clone(), records.into_iter().map(Some).collect())
+}
+
+/// `bundle` under the same header, signed by someone else.
+pub(crate) fn forged(bundle: &Bundle) -> Bundle {
+    let header = Signed::new(bundle.header().clone(), &key(66));
+    Bundle::from_parts(header, bundle.records().cloned().map(Some).collect())
+}

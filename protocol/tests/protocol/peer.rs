@@ -1,0 +1,195 @@
+use std::time::Duration;
+
+use feedex_protocol::{
+    peer::{Config, Event, Via},
+    *,
+};
+
+use crate::cast::*;
+
+/// A peer that follows one feed, with a relay and two neighbours that follow it too.
+struct Tab {
+    peer: Peer,
+    now: Instant,
+    relay: LinkId,
+    left: LinkId,
+    right: LinkId,
+}
+
+/// What a peer did in answer to one input.
+#[derive(Debug, Default, PartialEq)]
+struct Did {
+    sent: Vec<(LinkId, Message)>,
+    stored: Vec<(Bundle, Via)>,
+    closed: Vec<(LinkId, CloseReason)>,
+}
+
+impl Tab {
+    fn following(address: FeedAddress) -> Self {
+        let mut peer = Peer::new(NOW, key(1), Config::FULL, 1);
+        peer.subscribe(NOW, address.clone(), TIME, Vec::new()).unwrap();
+        let relay = peer.add_relay(NOW);
+        let [left, right] = [2, 3].map(|name| peer.add_neighbour(NOW, key(name).public()));
+        let mut tab = Self { peer, now: NOW, relay, left, right };
+        tab.hear(relay, Message::Challenge { root: root().public(), nonce: Nonce([0; 16]) });
+        tab.hear(relay, Message::Welcome(welcome()));
+        for link in [left, right] {
+            let set = vec![(address.id(), Interest { hops: 0, carry: false })];
+            tab.hear(link, Message::Interests { set, unset: Vec::new() });
+        }
+        tab
+    }
+
+    fn hear(&mut self, link: LinkId, message: Message) -> Did {
+        self.hear_bytes(link, &message.encode())
+    }
+
+    fn hear_bytes(&mut self, link: LinkId, bytes: &[u8]) -> Did {
+        self.peer.handle_bytes(self.now, link, bytes);
+        self.did()
+    }
+
+    fn wait(&mut self, millis: u64) -> Did {
+        self.now = self.now + Duration::from_millis(millis);
+        self.peer.handle_timeout(self.now);
+        self.did()
+    }
+
+    fn did(&mut self) -> Did {
+        let mut did = Did::default();
+        while let Some(event) = self.peer.poll_event() {
+            match event {
+                Event::Send(link, message) => did.sent.push((link, message)),
+                Event::Store(bundle, via) => did.stored.push((bundle, via)),
+                Event::Close(link, reason) => did.closed.push((link, reason)),
+                _ => {}
+            }
+        }
+        did
+    }
+}
+
+impl Did {
+    fn wants(&self) -> Vec<LinkId> {
+        let wants = self.sent.iter().filter(|(_, message)| matches!(message, Message::Want(_)));
+        wants.map(|&(link, _)| link).collect()
+    }
+}
+
+fn offer(bundle: &Bundle) -> Message {
+    Message::Offer { bundle: bundle.reference(), kib: 0 }
+}
+
+fn only_closed(link: LinkId, reason: CloseReason) -> Did {
+    Did { closed: vec![(link, reason)], ..Did::default() }
+}
+
+#[test]
+fn offered_bundle_is_wanted_once_stored_and_offered_on() {
+    let mut tab = Tab::following(feed());
+    assert_eq!(tab.hear(tab.left, offer(&bundle())).wants(), [tab.left]);
+    let did = tab.hear(tab.left, Message::Bundle(bundle()));
+    assert_eq!(did.stored, [(bundle(), Via::Neighbour)]);
+    assert_eq!(did.sent, [(tab.right, offer(&bundle()))]);
+
+    assert_eq!(tab.hear(tab.right, offer(&bundle())), Did::default());
+    assert_eq!(tab.hear(tab.relay, Message::Bundle(bundle())), Did::default());
+    let served = tab.hear(tab.right, Message::Want(bundle().reference()));
+    assert_eq!(served.sent, [(tab.right, Message::Bundle(bundle()))]);
+}
+
+#[test]
+fn fake_bundle_is_dropped_its_sender_cut_and_the_real_one_still_taken() {
+    for fake in [forged(&bundle()), altered(&bundle()), bundle().pruned(|slot| slot == 0)] {
+        let chain = fake.reference().chain;
+        for message in [Message::Bundle(fake.clone()), Message::History(chain, vec![fake])] {
+            let mut tab = Tab::following(feed());
+            tab.hear(tab.left, offer(&bundle()));
+            assert_eq!(tab.hear(tab.left, message), only_closed(tab.left, CloseReason::Forged));
+            assert_eq!(tab.hear(tab.right, offer(&bundle())).wants(), [tab.right]);
+            assert_eq!(tab.hear(tab.right, Message::Bundle(bundle())).stored.len(), 1);
+        }
+    }
+}
+
+#[test]
+fn oversized_undecodable_or_misplaced_message_cuts_its_sender() {
+    let huge = vec![Sealed(vec![0; limits::MESSAGE_BYTES])];
+    let huge = Bundle::pack(&signer(), feed().id(), TIME, Number(0), huge).remove(0);
+    for bytes in
+        [Message::Bundle(huge).encode(), b"rubbish".to_vec(), Message::Welcome(welcome()).encode()]
+    {
+        let mut tab = Tab::following(feed());
+        assert_eq!(tab.hear_bytes(tab.left, &bytes), only_closed(tab.left, CloseReason::Malformed));
+    }
+}
+
+#[test]
+fn unknown_signer_and_unknown_message_are_declined_without_penalty() {
+    let (mut tab, foreign) = (Tab::following(feed()), chain(&key(9), &feed(), 1).remove(0));
+    assert_eq!(tab.hear(tab.left, offer(&foreign)), Did::default());
+    assert_eq!(tab.hear(tab.left, Message::Bundle(foreign)), Did::default());
+    assert_eq!(tab.hear_bytes(tab.left, &[VERSION, 0x81, 0x18, 200]), Did::default());
+    assert_eq!(tab.peer.neighbours().len(), 2);
+}
+
+#[test]
+fn flood_cuts_its_sender() {
+    let mut tab = Tab::following(feed());
+    let cut = (0..50_000).find_map(|_| tab.hear(tab.left, Message::Heartbeat).closed.pop());
+    assert_eq!(cut, Some((tab.left, CloseReason::Flooding)));
+}
+
+#[test]
+fn notice_with_no_body_asks_a_neighbour_and_then_the_relay() {
+    let mut tab = Tab::following(feed());
+    let notice = Message::Notice { bundle: bundle().reference(), wait: 800 };
+    assert_eq!(tab.hear(tab.relay, notice).wants(), []);
+    assert_eq!(tab.hear(tab.left, offer(&bundle())).wants(), [tab.left]);
+    assert_eq!(tab.wait(999).wants(), []);
+    assert_eq!(tab.wait(1).wants(), [tab.relay]);
+    assert_eq!(tab.hear(tab.relay, Message::Bundle(bundle())).stored, [(bundle(), Via::Relay)]);
+}
+
+#[test]
+fn gap_is_asked_of_the_neighbour_then_the_relay_and_then_repair_ends() {
+    let (mut tab, bundles) = (Tab::following(feed()), chain(&signer(), &feed(), 3));
+    let (chain, gap) = (bundles[0].reference().chain, Span::through(bundles[1].header().number));
+    let did = tab.hear(tab.left, Message::Bundle(bundles[2].clone()));
+    assert!(did.sent.contains(&(tab.left, Message::Repair(chain, gap))));
+    let did = tab.hear(tab.left, Message::History(chain, Vec::new()));
+    assert_eq!(did.sent, [(tab.relay, Message::Repair(chain, gap))]);
+
+    // The relay no longer holds the oldest.
+    let did = tab.hear(tab.relay, Message::History(chain, vec![bundles[1].clone()]));
+    assert_eq!(did.stored, [(bundles[1].clone(), Via::Relay)]);
+    assert_eq!(did.sent, [(tab.relay, Message::Repair(chain, bundles[0].span()))]);
+    let did = tab.hear(tab.relay, Message::History(chain, Vec::new()));
+    assert!(did.sent.iter().all(|(_, message)| matches!(message, Message::Heads(_))));
+}
+
+#[test]
+fn neighbours_hear_nothing_of_a_feed_with_a_password() {
+    let mut tab = Tab::following(password_feed());
+    let bundle = chain(&signer(), &password_feed(), 1).remove(0);
+    assert_eq!(tab.hear(tab.left, offer(&bundle)), Did::default());
+    let did = tab.hear(tab.relay, Message::Bundle(bundle.clone()));
+    assert_eq!((did.stored.len(), did.sent), (1, Vec::new()));
+    assert_eq!(tab.wait(5000).sent, []);
+    let asked = tab.hear(tab.left, Message::Want(bundle.reference()));
+    assert_eq!(asked.sent, [(tab.left, Message::Missing(bundle.reference()))]);
+}
+
+#[test]
+fn silent_neighbour_expires_with_its_set() {
+    let mut tab = Tab::following(feed());
+    let mut closed = Vec::new();
+    for _ in 0..8 {
+        tab.hear(tab.relay, Message::Heartbeat);
+        tab.hear(tab.right, Message::Heartbeat);
+        closed.extend(tab.wait(45_000).closed);
+    }
+    assert_eq!(closed, [(tab.left, CloseReason::Silent)]);
+    let did = tab.hear(tab.relay, Message::Bundle(bundle()));
+    assert_eq!(did.sent, [(tab.right, offer(&bundle()))]);
+}
