@@ -11,6 +11,13 @@ use clap::{ArgAction, Command, Parser, builder::BoolishValueParser};
 use humantime::parse_duration;
 use url::Url;
 
+use crate::PeerAddress;
+
+/// Relays that one relay may federate with.
+const MAX_PEERS: usize = 64;
+/// From the HTTP port to the default one for peers, so that relays on adjacent ports do not clash.
+const PEER_PORT_OFFSET: u16 = 1000;
+
 /// How a relay runs.
 #[derive(Debug, Clone, Parser)]
 pub struct Config {
@@ -23,12 +30,21 @@ pub struct Config {
     pub listen: SocketAddr,
 
     /// The folder for the relay's keys and entries
-    #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = "feedex-data")]
+    #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = Config::DEFAULT_DATA)]
     pub data: PathBuf,
 
     /// The address at which readers reach this relay, also given to publishers as its contact
     #[arg(long, env = "FEEDEX_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<Url>,
+
+    /// A relay to trust and exchange entries with: /dns/NAME/tcp/PORT/p2p/ID, the same with
+    /// /ip4/IP or /ip6/IP, or only the ID of one that dials this relay. Repeat it for each
+    #[arg(long, env = "FEEDEX_PEER", value_name = "ADDRESS", value_delimiter = ',')]
+    pub peer: Vec<PeerAddress>,
+
+    /// Where to listen for those relays [default: as --listen, with 1000 added to the port]
+    #[arg(long, env = "FEEDEX_PEER_LISTEN", value_name = "ADDR")]
+    pub peer_listen: Option<SocketAddr>,
 
     /// Fetch from loopback, private and link-local addresses too
     #[arg(
@@ -65,18 +81,32 @@ pub struct Config {
 }
 
 impl Config {
-    /// Parses the process's arguments, of which `subcommand` takes these options.
-    pub fn parse_command<Cli: Parser>(subcommand: &str) -> anyhow::Result<Cli> {
+    /// The data folder, unless one is named.
+    pub const DEFAULT_DATA: &str = "feedex-data";
+
+    /// Parses the process's arguments. A subcommand with `--config` takes its options from there too.
+    pub fn parse_command<Cli: Parser>() -> anyhow::Result<Cli> {
         let mut command = Cli::command();
         let mut matches = command.clone().get_matches();
-        let options = matches.subcommand_matches(subcommand);
-        if let Some(file) = options.and_then(|options| options.get_one::<PathBuf>("config")) {
+        if let Some((name, options)) = matches.subcommand()
+            && let Ok(Some(file)) = options.try_get_one::<PathBuf>("config")
+        {
             let defaults = read_file(file).with_context(|| format!("in {}", file.display()))?;
-            let apply = |serve| defaults.into_iter().fold(serve, with_default);
-            command = command.mut_subcommand(subcommand, apply);
+            let apply = |subcommand| defaults.into_iter().fold(subcommand, with_default);
+            command = command.mut_subcommand(name, apply);
             matches = command.get_matches();
         }
         Ok(Cli::from_arg_matches(&matches)?)
+    }
+
+    /// Where to listen for other relays.
+    pub(crate) fn peer_socket(&self) -> anyhow::Result<SocketAddr> {
+        let port = match self.listen.port() {
+            0 => Some(0),
+            port => port.checked_add(PEER_PORT_OFFSET),
+        };
+        (self.peer_listen.or(port.map(|port| SocketAddr::new(self.listen.ip(), port))))
+            .context("the port of --listen is too high to derive one for peers: give --peer-listen")
     }
 
     pub(crate) fn validate(&self) -> anyhow::Result<()> {
@@ -87,6 +117,7 @@ impl Config {
             humantime::format_duration(min),
             humantime::format_duration(max),
         );
+        ensure!(self.peer.len() <= MAX_PEERS, "--peer may be given at most {MAX_PEERS} times");
         let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
         ensure!(
             self.public_url.as_ref().is_none_or(is_web),
@@ -97,21 +128,40 @@ impl Config {
 }
 
 /// The file's options, as ids and the text that their flags would take.
-fn read_file(file: &Path) -> anyhow::Result<Vec<(String, String)>> {
+fn read_file(file: &Path) -> anyhow::Result<Vec<(String, Vec<String>)>> {
     let table: toml::Table = std::fs::read_to_string(file)?.parse()?;
     let known = <Config as clap::CommandFactory>::command();
     let mut options = Vec::new();
     for (key, value) in table {
         let id = key.replace('-', "_");
-        if id == "config" || known.get_arguments().all(|arg| arg.get_id() != &id) {
+        let Some(arg) = known.get_arguments().find(|arg| id != "config" && arg.get_id() == &id)
+        else {
             bail!("unknown key {key:?}");
-        }
-        ensure!(!value.is_array() && !value.is_table(), "{key:?} takes one value");
-        options.push((id, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
+        };
+        let values = match value {
+            toml::Value::Array(values) if matches!(arg.get_action(), ArgAction::Append) => values,
+            toml::Value::Array(_) | toml::Value::Table(_) => bail!("{key:?} takes one value"),
+            value => vec![value],
+        };
+        let text = |value: &toml::Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        options.push((id, values.iter().map(text).collect()));
     }
     Ok(options)
 }
 
-fn with_default(command: Command, (id, value): (String, String)) -> Command {
-    command.mut_arg(id, |arg| arg.default_value(value))
+fn with_default(command: Command, (id, values): (String, Vec<String>)) -> Command {
+    command.mut_args(|arg| if arg.get_id() == &id { arg.default_values(&values) } else { arg })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn socket_for_peers_follows_the_one_for_readers() {
+        let socket = |listen| Config::parse_from(["serve", "--listen", listen]).peer_socket();
+        assert_eq!(socket("127.0.0.1:8080").unwrap().to_string(), "127.0.0.1:9080");
+        assert_eq!(socket("[::]:0").unwrap().to_string(), "[::]:0");
+        assert!(socket("127.0.0.1:65000").unwrap_err().to_string().contains("--peer-listen"));
+    }
 }

@@ -2,9 +2,11 @@
 //!
 //! The poller fetches each wanted feed and signs what is new into bundles. The store keeps them.
 //! The overlay drives the protocol's hub, which gets them to tabs. HTTP brings the tabs in.
+//! The federation exchanges bundles with other relays.
 
 mod clock;
 mod config;
+mod federation;
 mod http;
 mod keys;
 mod overlay;
@@ -14,4 +16,6 @@ mod store;
 mod stun;
 
 pub use config::Config;
+pub use federation::PeerAddress;
+pub use keys::relay_id;
 pub use server::Server;

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
-use feedex_relay::{Config, Server};
+use feedex_relay::{Config, Server, relay_id};
 use tracing_subscriber::EnvFilter;
 use url::Url;
 
@@ -24,6 +24,15 @@ struct Cli {
 enum Command {
     /// Run a relay, which serves the reader
     Serve(Box<Config>),
+    /// Print the id that other relays give to --peer. A new data folder gets its key now
+    Id {
+        /// The relay's data folder
+        #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = Config::DEFAULT_DATA)]
+        data: PathBuf,
+        /// The relay's TOML file, if that names the folder
+        #[arg(long, env = "FEEDEX_CONFIG", value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
     /// Print a document as JSON Feed 1.1, exactly as a relay would ingest it
     Parse {
         /// An RSS, Atom or JSON Feed document
@@ -45,8 +54,9 @@ fn main() -> ExitCode {
 }
 
 fn run() -> anyhow::Result<()> {
-    match Config::parse_command::<Cli>("serve")?.command {
+    match Config::parse_command::<Cli>()?.command {
         Command::Serve(config) => serve(*config),
+        Command::Id { data, .. } => Ok(writeln!(std::io::stdout(), "{}", relay_id(&data)?)?),
         Command::Parse { file, base } => parse(file, base),
     }
 }
@@ -60,7 +70,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
         .with_ansi(std::io::stderr().is_terminal())
         .init();
     let server = Server::bind(config).await?;
-    println!("FeedEx is at {}", server.url());
+    let mut greeting = format!("FeedEx is at {}\n", server.url());
+    greeting.extend(server.peer_address().map(|address| format!("Peers reach it at {address}\n")));
+    std::io::stdout().write_all(greeting.as_bytes())?;
     tokio::select! {
         result = server.run() => result,
         result = tokio::signal::ctrl_c() => Ok(result?),

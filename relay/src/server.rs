@@ -6,7 +6,16 @@ use anyhow::Context;
 use axum::serve::ListenerExt;
 use tokio::net::{TcpListener, UdpSocket};
 
-use crate::{Config, http, keys::Keys, overlay::Overlay, poller::Poller, store::Store, stun};
+use crate::{
+    Config,
+    federation::{Driver, Federation, Network},
+    http,
+    keys::Keys,
+    overlay::Overlay,
+    poller::Poller,
+    store::Store,
+    stun,
+};
 
 /// A relay that has opened its data and its sockets.
 pub struct Server {
@@ -15,6 +24,8 @@ pub struct Server {
     address: SocketAddr,
     http: TcpListener,
     stun: UdpSocket,
+    /// `None` for a relay with no peers.
+    peering: Option<(Federation, Driver, Network)>,
 }
 
 /// The parts that requests reach.
@@ -44,15 +55,29 @@ impl Server {
 
         let store = Store::open(&config.data)
             .with_context(|| format!("cannot open the data folder {}", config.data.display()))?;
-        let keys = Arc::new(Keys::load(&store).await?);
+        let keys = Arc::new(Keys::load(&store, &config.peer).await?);
         let overlay = Arc::new(Overlay::new(keys.clone(), stun.local_addr()?.port()));
-        let poller = Arc::new(Poller::new(config, keys, store.clone(), overlay.clone())?);
-        Ok(Self { relay: Relay { store, overlay, poller }, url, address, http, stun })
+        let (mut federation, mut peering) = (Federation::default(), None);
+        if !config.peer.is_empty() {
+            let network =
+                Network::bind(keys.identity.clone(), config.peer_socket()?, &config.peer)?;
+            let driver;
+            (federation, driver) = Federation::new(keys.clone(), store.clone(), overlay.clone());
+            peering = Some((federation.clone(), driver, network));
+        }
+        let poller =
+            Arc::new(Poller::new(config, keys, store.clone(), overlay.clone(), federation)?);
+        Ok(Self { relay: Relay { store, overlay, poller }, url, address, http, stun, peering })
     }
 
     /// The reader's address.
     pub fn url(&self) -> &str {
         &self.url
+    }
+
+    /// What other relays give to `--peer`, if this one has peers.
+    pub fn peer_address(&self) -> Option<String> {
+        self.peering.as_ref().map(|(.., network)| network.address().to_string())
     }
 
     /// The address on which HTTP is served.
@@ -65,7 +90,15 @@ impl Server {
         self.relay.poller.resume().await?;
         // A notice is a few dozen bytes, and must not wait for the acknowledgement of the last.
         let listener = self.http.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let federate = async {
+            let (federation, driver, network) = self.peering?;
+            Some(tokio::select! {
+                never = driver.run() => never,
+                never = network.run(federation) => never,
+            })
+        };
         tokio::select! {
+            Some(never) = federate => match never {},
             result = axum::serve(listener, http::router(self.relay.clone())) => Ok(result?),
             never = stun::serve(self.stun) => match never {},
             never = self.relay.overlay.run() => match never {},

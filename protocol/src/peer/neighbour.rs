@@ -71,7 +71,8 @@ impl Neighbour {
         self.set.get(&feed).map(|interest| interest.hops)
     }
 
-    pub(super) fn follows(&self, feed: FeedId) -> bool {
+    /// Whether it subscribes to `feed` itself.
+    pub fn follows(&self, feed: FeedId) -> bool {
         self.hops(feed) == Some(0)
     }
 }

@@ -1,22 +1,44 @@
 //! From a document to the bundles that tell what is new in it.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use feedex_ingest::Document;
 use feedex_protocol::{
-    Bundle, ChainId, EntryId, FeedAddress, FeedKey, Number, Record, SecretKey, Timestamp,
+    Bundle, ChainId, EntryId, FeedAddress, FeedKey, Number, Record, SecretKey, Sha256Digest,
+    Timestamp,
 };
 
-use crate::store::Db;
+use crate::{
+    federation::Cover,
+    keys::Keys,
+    store::{Db, Known},
+};
+
+/// Decides whether a stored version, which another relay may have signed, needs signing anew.
+pub(super) struct Judge {
+    pub(super) keys: Arc<Keys>,
+    pub(super) cover: Cover,
+}
+
+impl Judge {
+    /// Whether `known` stays, although this relay has just fetched a version with this `digest`.
+    fn upholds(&self, known: &Known, digest: Sha256Digest) -> bool {
+        // A publisher may serve two relays different text. While both read the feed, each signs
+        // only the changes that it sees for itself, or they would undo each other for ever.
+        let is_no_news = known.seen.map_or(self.cover.relieved_at.is_some(), |seen| seen == digest);
+        self.keys.certifies(known.signer)
+            && (known.digest == digest || is_no_news && self.cover.readers.contains(&known.signer))
+    }
+}
 
 /// What one fetch adds to a feed's chain.
 #[derive(Default)]
 pub(super) struct Changes {
     /// Oldest first, so that a reader, who gets the newest bundle first, starts with the news.
     records: Vec<Record>,
-    /// The entries of the document, if there was one.
-    current: Option<Vec<EntryId>>,
+    /// The digests of the document's description and entries, if there was a document.
+    current: Option<(Sha256Digest, Vec<(EntryId, Sha256Digest)>)>,
     previous: Number,
 }
 
@@ -35,6 +57,7 @@ impl Changes {
         mut document: Document,
         fetched: Timestamp,
         restate: bool,
+        judge: &Judge,
     ) -> Result<Self> {
         let feed = chain.feed;
         let mut stored = HashMap::new();
@@ -45,13 +68,14 @@ impl Changes {
         feedex_ingest::reconcile(&mut document.entries, |fingerprint| {
             stored.get(fingerprint).copied()
         });
-        let current = document.entries.iter().map(|entry| entry.id).collect();
+        let description = document.info.digest();
+        let current: Vec<_> = document.entries.iter().map(|e| (e.id, e.digest())).collect();
 
         let mut records = Vec::new();
         let mut oldest_kept = Number(u64::MAX);
         for (position, entry) in document.entries.into_iter().enumerate().rev() {
             let date = match db.known_entry(feed, entry.id)? {
-                Some(known) if known.digest == entry.digest() => {
+                Some(known) if judge.upholds(&known, current[position].1) => {
                     oldest_kept = oldest_kept.min(known.number);
                     continue;
                 }
@@ -66,13 +90,17 @@ impl Changes {
         // A new subscriber gets every bundle since the description's. Saying it again, once its
         // bundle holds nothing else that is current, spares them the feed's whole past.
         let is_fresh = db.known_description(feed)?.is_some_and(|known| {
-            known.digest == document.info.digest()
+            judge.upholds(&known, description)
                 && (records.is_empty() || known.number >= oldest_kept)
         });
         if restate || !is_fresh {
             records.push(Record::Feed(document.info));
         }
-        Ok(Self { records, current: Some(current), previous: db.last_number(chain)? })
+        Ok(Self {
+            records,
+            current: Some((description, current)),
+            previous: db.last_number(chain)?,
+        })
     }
 
     pub(super) fn moved(db: &Db, chain: ChainId, to: FeedAddress) -> Result<Self> {
@@ -109,7 +137,7 @@ impl Publication {
             db.ingest(bundle, records.by_ref().take(bundle.records().count()).enumerate())?;
         }
         match &self.changes.current {
-            Some(current) => db.set_current(address.id(), current),
+            Some((description, entries)) => db.set_current(address.id(), *description, entries),
             None => Ok(()),
         }
     }

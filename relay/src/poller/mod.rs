@@ -16,7 +16,7 @@ use feedex_protocol::{FeedAddress, FeedId, FeedStatus, Timestamp};
 use tokio::sync::{Notify, watch};
 
 use self::{fetcher::Fetcher, task::Task};
-use crate::{Config, clock, keys::Keys, overlay::Overlay, store::Store};
+use crate::{Config, clock, federation::Federation, keys::Keys, overlay::Overlay, store::Store};
 
 /// How long a feed is followed after it was last wanted, so that a reader who is away misses nothing.
 const LINGER: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -28,6 +28,7 @@ pub(crate) struct Poller {
     keys: Arc<Keys>,
     store: Store,
     overlay: Arc<Overlay>,
+    federation: Federation,
     fetcher: Fetcher,
     feeds: Mutex<HashMap<FeedId, Followed>>,
 }
@@ -46,9 +47,10 @@ impl Poller {
         keys: Arc<Keys>,
         store: Store,
         overlay: Arc<Overlay>,
+        federation: Federation,
     ) -> anyhow::Result<Self> {
         let fetcher = Fetcher::new(&config)?;
-        Ok(Self { config, keys, store, overlay, fetcher, feeds: Mutex::default() })
+        Ok(Self { config, keys, store, overlay, federation, fetcher, feeds: Mutex::default() })
     }
 
     /// Takes up the feeds that were followed before a restart.

@@ -9,11 +9,12 @@ use tracing::{debug, error, info};
 
 use super::{
     LINGER, Poller,
-    changes::{Changes, Publication},
+    changes::{Changes, Judge, Publication},
     fetcher::Found,
 };
 use crate::{
     clock,
+    federation::{Cover, Share},
     store::{Db, FeedRow, Validators},
 };
 
@@ -22,6 +23,10 @@ use crate::{
 const PROBATION: Duration = Duration::from_secs(2);
 /// The least time to leave the store after it has failed.
 const STORE_RETRY: Duration = Duration::from_secs(10);
+/// While another relay polls, this one fetches only after so many of its longest intervals: with
+/// no report from the other, and with no fetch of its own.
+const STANDBY_SILENCE: u32 = 2;
+const STANDBY_CHECK: u32 = 8;
 
 pub(super) struct Task {
     poller: Arc<Poller>,
@@ -30,6 +35,10 @@ pub(super) struct Task {
     /// Whether the address has ever served a feed. Nothing is stored of one that has not.
     proven: bool,
     status: watch::Sender<Option<FeedStatus>>,
+    share: Share,
+    cover: Cover,
+    /// When another relay last fetched the feed in this one's place.
+    relieved_at: Timestamp,
 }
 
 impl Task {
@@ -48,15 +57,19 @@ impl Task {
             moved_to: None,
             address,
         };
-        let mut task = Self { poller, feed: row.address.id(), row, proven: false, status };
+        let (feed, share) = (row.address.id(), poller.federation.share(&row.address).await);
+        let (cover, relieved_at) = Default::default();
+        let mut task = Self { poller, feed, row, proven: false, status, share, cover, relieved_at };
         while let Err(error) = task.follow(&wake).await {
             error!(host = task.row.address.host(), "the store failed: {error:#}");
             task.report(FeedStatus::Failed(sentence(
                 &error.context("the relay cannot store entries"),
             )));
+            task.share.fetched(Vec::new(), false).await;
             // Each retry may fetch again, and the publisher should not pay for our full disk.
             tokio::time::sleep(STORE_RETRY.max(task.poller.config.min_interval)).await;
         }
+        task.share.leave().await;
     }
 
     /// Polls until nobody wants the feed. An error is the store's.
@@ -69,29 +82,80 @@ impl Task {
                 self.report(row.error.clone().map_or(FeedStatus::Read, FeedStatus::Failed));
             }
             (self.row, self.proven) = (row, true);
+            // Tabs decline what a former peer signed, so the document is fetched and signed anew.
+            let heads = self.poller.store.read(move |db| db.document(feed)).await?;
+            if !heads.iter().all(|head| self.poller.keys.certifies(head.chain.signer)) {
+                self.row.validators = Validators::default();
+                self.row.fetched_at = self.row.fetched_at - LINGER;
+            }
+        } else {
+            self.share.consult().await;
         }
         let config = &self.poller.config;
         self.row.interval = self.row.interval.clamp(config.min_interval, config.max_interval);
 
         while let Some(wanted_at) = self.poller.keep(feed, self.linger()) {
             self.row.wanted_at = wanted_at;
-            // A moved feed is kept only to tell its readers so.
-            let wait = match self.row.moved_to {
-                Some(_) => LINGER,
-                None => {
-                    (self.row.fetched_at + self.row.interval - clock::wall()).min(self.row.interval)
-                }
-            };
+            self.heed_cover().await?;
+            let wait = self.wait();
             if !wait.is_zero() {
                 let nap = if self.proven { wait } else { wait.min(PROBATION) };
-                let is_woken = tokio::time::timeout(nap, wake.notified()).await.is_ok();
-                if !is_woken && (nap < wait || self.row.moved_to.is_some()) {
+                let is_due = tokio::select! {
+                    () = wake.notified() => true,
+                    () = self.share.changed() => false,
+                    () = tokio::time::sleep(nap) => nap == wait && self.row.moved_to.is_none(),
+                };
+                if !is_due {
                     continue;
                 }
             }
             self.poll().await?;
         }
         Ok(())
+    }
+
+    /// The time until the next fetch. It is capped, since the clock may have stepped back.
+    fn wait(&self) -> Duration {
+        let (row, config) = (&self.row, &self.poller.config);
+        // A moved feed is kept only to tell its readers so.
+        if row.moved_to.is_some() {
+            return LINGER;
+        }
+        let due = row.fetched_at.max(self.relieved_at) + row.interval;
+        let Some(relieved_at) = self.cover.relieved_at else {
+            return (due - clock::wall()).min(row.interval);
+        };
+        let [silence, check] =
+            [STANDBY_SILENCE, STANDBY_CHECK].map(|times| config.max_interval.saturating_mul(times));
+        let due = due.max(relieved_at + silence + config.fetch_timeout).min(row.fetched_at + check);
+        (due - clock::wall()).min(check)
+    }
+
+    /// Takes in what other relays have done for the feed.
+    async fn heed_cover(&mut self) -> Result<()> {
+        let before = std::mem::replace(&mut self.cover, self.share.cover());
+        let min_interval = self.poller.config.min_interval;
+        if let Some(at) = self.cover.relieved_at.filter(|&at| at != self.relieved_at) {
+            // The store has moved on from our last fetch, so a takeover starts afresh.
+            self.relieved_at = at;
+            (self.row.interval, self.row.validators) = (min_interval, Validators::default());
+        }
+        if self.cover.is_read && !self.proven {
+            (self.row.interval, self.row.fetched_at) = (min_interval, clock::wall());
+            let row = self.row.clone();
+            self.poller.store.write(move |db| db.put_feed(&row)).await?;
+            self.proven = true;
+        }
+        if self.cover.is_read != before.is_read {
+            self.report(self.outcome());
+        }
+        Ok(())
+    }
+
+    /// Our own failure is no concern of readers while another relay reads the feed for them.
+    fn outcome(&self) -> FeedStatus {
+        let error = self.row.error.clone().filter(|_| !self.cover.is_read);
+        error.map_or(FeedStatus::Read, FeedStatus::Failed)
     }
 
     /// How long to go on with nobody there. Every address gets one fetch, since the readers of a
@@ -115,9 +179,10 @@ impl Task {
         match found {
             Ok(Found::Document(document, validators)) => {
                 (row.validators, row.moved_to) = (validators, None);
+                let judge = Judge { keys: self.poller.keys.clone(), cover: self.cover.clone() };
                 publication = self
                     .sign(&row, move |db| {
-                        Changes::between(db, chain, *document, fetched, was_moved)
+                        Changes::between(db, chain, *document, fetched, was_moved, &judge)
                     })
                     .await?;
             }
@@ -159,9 +224,10 @@ impl Task {
             let bundles = self.poller.store.write(write).await?;
             self.proven = true;
             self.announce(&bundles).await?;
+            self.share.fetched(bundles, row.error.is_none() && row.moved_to.is_none()).await;
         }
-        self.report(row.error.clone().map_or(FeedStatus::Read, FeedStatus::Failed));
         self.row = row;
+        self.report(self.outcome());
         Ok(())
     }
 

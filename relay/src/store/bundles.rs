@@ -1,7 +1,9 @@
 //! The chains of bundles.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
-use feedex_protocol::{Bundle, ChainId, FeedId, Head, KeyId, Load, Number, Span};
+use feedex_protocol::{Bundle, ChainId, FeedId, Head, KeyId, Load, Number, Span, Spans};
 
 use super::Db;
 
@@ -44,6 +46,32 @@ impl Db<'_> {
             && load.push(Bundle::from_bytes(row.get_ref(0)?.as_blob()?)?)
         {}
         Ok(load)
+    }
+
+    /// The numbers that are held of each signer's chain of `feed`, gaps and all.
+    pub(crate) fn held(&self, feed: FeedId) -> Result<HashMap<KeyId, Spans>> {
+        let mut query =
+            self.0.prepare_cached("SELECT signer, previous, number FROM bundles WHERE feed = ?")?;
+        let mut rows = query.query([feed.0])?;
+        let mut held = HashMap::<_, Spans>::new();
+        while let Some(row) = rows.next()? {
+            let span = Span { after: Number(row.get(1)?), upto: Number(row.get(2)?) };
+            held.entry(KeyId(row.get(0)?)).or_default().insert(span);
+        }
+        Ok(held)
+    }
+
+    /// The heads of those chains of `feed` that hold some of the publisher's present document.
+    pub(crate) fn document(&self, feed: FeedId) -> Result<Vec<Head>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT signer FROM entries INDEXED BY current_entries WHERE feed = ?1 AND current
+             UNION SELECT signer FROM descriptions WHERE feed = ?1",
+        )?;
+        let signers = query.query_map([feed.0], |row| row.get(0).map(KeyId))?;
+        let signers = signers.collect::<Result<Vec<_>, _>>()?;
+        let mut heads = self.heads(&[feed])?;
+        heads.retain(|head| signers.contains(&head.chain.signer));
+        Ok(heads)
     }
 
     /// What is held of each chain of `feeds`.

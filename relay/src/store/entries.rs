@@ -4,8 +4,8 @@ use std::collections::{HashMap, hash_map};
 
 use anyhow::{Context, Result};
 use feedex_protocol::{
-    Bundle, ChainId, Entry, EntryId, FeedAddress, FeedId, FeedInfo, FeedKey, Fingerprint, KeyId,
-    Number, Record, Sha256Digest, Timestamp,
+    Bundle, ChainId, Entry, EntryId, FeedAddress, FeedId, FeedInfo, FeedKey, Fingerprint, Head,
+    KeyId, Number, Record, Sha256Digest, Timestamp,
 };
 use rusqlite::{OptionalExtension, Row};
 
@@ -15,7 +15,10 @@ use super::Db;
 pub(crate) struct Known {
     pub(crate) digest: Sha256Digest,
     pub(crate) date: Timestamp,
+    pub(crate) signer: KeyId,
     pub(crate) number: Number,
+    /// The digest of the version that this relay last fetched itself.
+    pub(crate) seen: Option<Sha256Digest>,
 }
 
 /// A feed as the store has it.
@@ -36,13 +39,13 @@ impl Db<'_> {
             return Ok(());
         }
         let mut put_entry = self.0.prepare_cached(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE)
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE, NULL)
              ON CONFLICT DO UPDATE SET (fingerprint, digest, fetched, signer, number, slot) =
                 (excluded.fingerprint, excluded.digest, excluded.fetched, excluded.signer, excluded.number, excluded.slot)
              WHERE excluded.fetched >= fetched",
         )?;
         let mut put_description = self.0.prepare_cached(
-            "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)
+            "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?, NULL)
              ON CONFLICT DO UPDATE SET (digest, fetched, signer, number, slot) =
                 (excluded.digest, excluded.fetched, excluded.signer, excluded.number, excluded.slot)
              WHERE excluded.fetched >= fetched",
@@ -81,16 +84,54 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Notes that these, and no others, are in the publisher's document.
-    pub(crate) fn set_current(&self, feed: FeedId, entries: &[EntryId]) -> Result<()> {
+    /// Keeps another relay's bundle. Its entries are indexed under the ids that they have here.
+    pub(crate) fn adopt(&self, bundle: &Bundle, key: &FeedKey) -> Result<()> {
+        let feed = bundle.header().feed;
+        let mut records = Vec::new();
+        for (slot, sealed) in bundle.records().enumerate() {
+            // It may be of a kind that only a later release knows.
+            let Ok(mut record) = key.open(sealed) else { continue };
+            if let Record::Entry { entry, .. } = &mut record
+                && self.known_entry(feed, entry.id)?.is_none()
+                && let Some(id) = self.entry_with(feed, entry.fingerprint)?
+            {
+                entry.id = id;
+            }
+            records.push((slot, record));
+        }
+        self.ingest(bundle, records.iter().map(|(slot, record)| (*slot, record)))
+    }
+
+    /// Takes another relay's word on which of its own bundles the publisher's document is in.
+    pub(crate) fn accept_current(&self, head: Head) -> Result<()> {
+        let mut update = self.0.prepare_cached(
+            "UPDATE entries SET current = number > ?3
+             WHERE feed = ?1 AND signer = ?2 AND current != (number > ?3)",
+        )?;
+        let after = head.current.unwrap_or_default();
+        update.execute((head.chain.feed.0, head.chain.signer.0, after.0))?;
+        Ok(())
+    }
+
+    /// Notes the digests of what this relay found in the publisher's document, which has no more.
+    pub(crate) fn set_current(
+        &self,
+        feed: FeedId,
+        description: Sha256Digest,
+        entries: &[(EntryId, Sha256Digest)],
+    ) -> Result<()> {
+        self.0
+            .prepare_cached("UPDATE descriptions SET seen = ? WHERE feed = ?")?
+            .execute((description.0, feed.0))?;
         let mut clear = self.0.prepare_cached(
             "UPDATE entries INDEXED BY current_entries SET current = FALSE WHERE feed = ? AND current",
         )?;
         clear.execute([feed.0])?;
-        let mut set =
-            self.0.prepare_cached("UPDATE entries SET current = TRUE WHERE feed = ? AND id = ?")?;
-        for entry in entries {
-            set.execute((feed.0, entry.0))?;
+        let mut set = self.0.prepare_cached(
+            "UPDATE entries SET current = TRUE, seen = ? WHERE feed = ? AND id = ?",
+        )?;
+        for (entry, digest) in entries {
+            set.execute((digest.0, feed.0, entry.0))?;
         }
         Ok(())
     }
@@ -106,16 +147,16 @@ impl Db<'_> {
     }
 
     pub(crate) fn known_entry(&self, feed: FeedId, entry: EntryId) -> Result<Option<Known>> {
-        let mut query = self
-            .0
-            .prepare_cached("SELECT digest, date, number FROM entries WHERE feed = ? AND id = ?")?;
+        let mut query = self.0.prepare_cached(
+            "SELECT digest, date, signer, number, seen FROM entries WHERE feed = ? AND id = ?",
+        )?;
         Ok(query.query_row((feed.0, entry.0), known).optional()?)
     }
 
     pub(crate) fn known_description(&self, feed: FeedId) -> Result<Option<Known>> {
-        let mut query = self
-            .0
-            .prepare_cached("SELECT digest, fetched, number FROM descriptions WHERE feed = ?")?;
+        let mut query = self.0.prepare_cached(
+            "SELECT digest, fetched, signer, number, seen FROM descriptions WHERE feed = ?",
+        )?;
         Ok(query.query_row([feed.0], known).optional()?)
     }
 
@@ -156,6 +197,8 @@ fn known(row: &Row) -> rusqlite::Result<Known> {
     Ok(Known {
         digest: Sha256Digest(row.get(0)?),
         date: Timestamp(row.get(1)?),
-        number: Number(row.get(2)?),
+        signer: KeyId(row.get(2)?),
+        number: Number(row.get(3)?),
+        seen: row.get::<_, Option<_>>(4)?.map(Sha256Digest),
     })
 }

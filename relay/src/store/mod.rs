@@ -9,7 +9,7 @@ mod feeds;
 
 use std::{
     fs::{DirBuilder, File},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -17,7 +17,10 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::Mutex;
 
-pub(crate) use self::feeds::{FeedRow, Validators};
+pub(crate) use self::{
+    entries::Known,
+    feeds::{FeedRow, Validators},
+};
 
 /// Each runs once, in order. A released one never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
@@ -35,34 +38,25 @@ pub(crate) struct Db<'a>(&'a Connection);
 
 impl Store {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let mut builder = DirBuilder::new();
-        let mut file = File::options();
-        // The database holds keys, and addresses with secrets in them. The folder may exist
-        // already, so the file is private too, and SQLite gives its journal the same mode.
-        #[cfg(unix)]
-        {
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-        }
-        builder.recursive(true).create(folder)?;
+        let path = create(folder)?;
         let lock = File::create(folder.join("lock"))?;
         lock.try_lock().context("another relay is using it")?;
-        let path = folder.join("feedex.sqlite");
-        file.append(true).create(true).open(&path)?;
-
-        let connect = || -> Result<Connection> {
-            let connection = Connection::open(&path)?;
-            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
-            connection.set_prepared_statement_cache_capacity(32);
-            Ok(connection)
-        };
-        let mut writer = connect()?;
+        let mut writer = connect(&path)?;
         migrate(&mut writer)?;
         Ok(Self {
             writer: Arc::new(Mutex::new(writer)),
-            reader: Arc::new(Mutex::new(connect()?)),
+            reader: Arc::new(Mutex::new(connect(&path)?)),
             _lock: Arc::new(lock),
         })
+    }
+
+    /// [`Db::seed`] for a folder that a relay may be using, and that is therefore not upgraded.
+    pub(crate) fn seed_in(folder: &Path, name: &str) -> Result<[u8; 32]> {
+        let mut connection = connect(&create(folder)?)?;
+        if version(&connection)? == 0 {
+            migrate(&mut connection)?;
+        }
+        Db(&connection).seed(name)
     }
 
     pub(crate) async fn read<T: Send + 'static>(
@@ -106,18 +100,45 @@ async fn transact<T: Send + 'static>(
     .await?
 }
 
+/// Makes the folder and the database's file, if they are missing, and gives the file's path.
+fn create(folder: &Path) -> Result<PathBuf> {
+    let mut builder = DirBuilder::new();
+    let mut file = File::options();
+    // The database holds keys, and addresses with secrets in them. The folder may exist
+    // already, so the file is private too, and SQLite gives its journal the same mode.
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    builder.recursive(true).create(folder)?;
+    let path = folder.join("feedex.sqlite");
+    file.append(true).create(true).open(&path)?;
+    Ok(path)
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+    connection.set_prepared_statement_cache_capacity(32);
+    Ok(connection)
+}
+
+fn version(connection: &Connection) -> Result<u32> {
+    Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
 fn migrate(connection: &mut Connection) -> Result<()> {
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let version = version(&transaction)?;
     ensure!(
         version as usize <= MIGRATIONS.len(),
         "a later release wrote it (format {version}, and this one reads up to {})",
         MIGRATIONS.len()
     );
     for (version, sql) in (1_u32..).zip(MIGRATIONS).skip(version as usize) {
-        let transaction = connection.transaction()?;
         transaction.execute_batch(sql)?;
         transaction.pragma_update(None, "user_version", version)?;
-        transaction.commit()?;
     }
-    Ok(())
+    Ok(transaction.commit()?)
 }

@@ -2,11 +2,13 @@
 
 mod api;
 mod data;
+mod federation;
 mod guard;
 mod links;
 mod moves;
 mod options;
 mod parse;
+mod peers;
 mod polling;
 mod privacy;
 mod rig;

@@ -43,6 +43,8 @@ CREATE TABLE entries (
     slot INTEGER NOT NULL,
     -- Whether it was in the publisher's document at the last fetch.
     current INTEGER NOT NULL,
+    -- Its digest when this relay last fetched it. Another relay may be served another version.
+    seen BLOB,
     PRIMARY KEY (feed, id)
 ) STRICT, WITHOUT ROWID;
 
@@ -57,5 +59,6 @@ CREATE TABLE descriptions (
     fetched INTEGER NOT NULL,
     signer BLOB NOT NULL,
     number INTEGER NOT NULL,
-    slot INTEGER NOT NULL
+    slot INTEGER NOT NULL,
+    seen BLOB
 ) STRICT, WITHOUT ROWID;

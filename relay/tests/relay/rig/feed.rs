@@ -5,7 +5,7 @@ use super::{Publisher, Reply};
 pub(crate) struct Feed {
     pub(crate) url: String,
     publisher: Publisher,
-    path: String,
+    pub(crate) path: String,
     /// Guids and titles, oldest first.
     items: Vec<(String, String)>,
 }
@@ -37,12 +37,17 @@ impl Feed {
         self.serve();
     }
 
-    fn serve(&self) {
+    /// The document as it now is.
+    pub(crate) fn reply(&self) -> Reply {
         let item = |(guid, title): &(String, String)| {
             format!("<item><guid isPermaLink='false'>{guid}</guid><title>{title}</title></item>")
         };
         let items: String = self.items.iter().rev().map(item).collect();
         let rss = format!("<rss version='2.0'><channel><title>News</title>{items}</channel></rss>");
-        self.publisher.serve(&self.path, Reply::ok(rss).with_etag());
+        Reply::ok(rss).with_etag()
+    }
+
+    fn serve(&self) {
+        self.publisher.serve(&self.path, self.reply());
     }
 }

@@ -3,6 +3,7 @@
 mod feed;
 mod http;
 mod link;
+mod member;
 mod publisher;
 mod relay;
 mod tab;
@@ -12,7 +13,9 @@ use std::time::Duration;
 use feedex_protocol::FeedAddress;
 
 pub(crate) use self::{
+    feed::Feed,
     link::{Link, new_key},
+    member::Member,
     publisher::{Publisher, Reply},
     relay::{INTERVAL, Process, Relay, failure, feedex},
     tab::Tab,

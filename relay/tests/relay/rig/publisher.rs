@@ -63,6 +63,19 @@ impl Publisher {
         self.url(path)
     }
 
+    /// Answers `path` so for the relay with this `User-Agent` alone.
+    pub(crate) fn serve_to(&self, agent: &str, path: &str, reply: Reply) {
+        self.serve(&format!("{agent} {path}"), reply);
+    }
+
+    /// Waits until the relay with this `User-Agent` has had `count` more answers for `path`.
+    pub(crate) async fn polled_by(&self, agent: &str, path: &str, count: usize) {
+        let polls = |log: &[Request]| log.iter().filter(|r| r.is_for(agent, path)).count();
+        let (mut log, goal) = (self.log.subscribe(), polls(&self.log()) + count);
+        let came = in_time(log.wait_for(|log| polls(log) >= goal)).await.is_some();
+        assert!(came, "{agent} is not polling {path}");
+    }
+
     /// Every request so far, oldest first.
     pub(crate) fn log(&self) -> Vec<Request> {
         self.log.borrow().clone()
@@ -85,6 +98,10 @@ impl Publisher {
 }
 
 impl Request {
+    pub(crate) fn is_for(&self, agent: &str, path: &str) -> bool {
+        self.path == path && self.header("user-agent") == Some(agent)
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(|value| value.to_str().unwrap())
     }
@@ -137,7 +154,12 @@ impl Reply {
 
 async fn answer(State(site): State<Publisher>, uri: Uri, headers: HeaderMap) -> Response {
     let path = uri.path().to_owned();
-    let mut reply = site.replies.lock().unwrap().get(&path).cloned().unwrap_or(Reply::status(404));
+    let agent = headers.get(header::USER_AGENT).map_or("", |agent| agent.to_str().unwrap());
+    let mut reply = {
+        let replies = site.replies.lock().unwrap();
+        let reply = replies.get(&format!("{agent} {path}")).or(replies.get(&path));
+        reply.cloned().unwrap_or(Reply::status(404))
+    };
     if reply.is_known_to(&headers) {
         reply = Reply { headers: reply.headers, ..Reply::status(304) };
     }

@@ -12,7 +12,9 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::PATIENCE;
+use tokio::sync::watch;
+
+use super::{PATIENCE, in_time};
 
 /// How often a relay polls, unless a test says otherwise.
 pub(crate) const INTERVAL: Duration = Duration::from_millis(100);
@@ -40,6 +42,7 @@ pub(crate) fn failure(command: &mut Command) -> String {
 pub(crate) struct Process {
     child: Child,
     first_line: String,
+    log: watch::Receiver<String>,
 }
 
 impl Process {
@@ -56,10 +59,13 @@ impl Process {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let stderr = BufReader::new(child.stderr.take().unwrap());
-        let mut process = Self { child, first_line: String::new() };
-        let log = thread::spawn(move || {
-            let lines = stderr.lines().map_while(Result::ok);
-            lines.inspect(|line| eprintln!("{line}")).collect::<Vec<_>>().join("\n")
+        let (record, log) = watch::channel(String::new());
+        let mut process = Self { child, first_line: String::new(), log };
+        let recorder = thread::spawn(move || {
+            for line in stderr.lines().map_while(Result::ok) {
+                eprintln!("{line}");
+                record.send_modify(|log| log.extend([&line, "\n"]));
+            }
         });
         let (sender, first_line) = mpsc::sync_channel(1);
         thread::spawn(move || sender.send(stdout.lines().next()));
@@ -71,7 +77,8 @@ impl Process {
         // Not 0, and not a panic's 101.
         let code = process.child.wait().unwrap().code();
         assert!(matches!(code, Some(1 | 2)), "it exited with {code:?}");
-        Err(log.join().unwrap())
+        recorder.join().unwrap();
+        Err(process.log.borrow().trim_end().into())
     }
 }
 
@@ -98,6 +105,13 @@ impl Relay {
 
     /// The same, but for these flags. The rig's choices are variables, so any flag beats them.
     pub(crate) fn start_with(options: &[&str]) -> Self {
+        let mut relay = Self::prepare();
+        relay.restart_with(options);
+        relay
+    }
+
+    /// A relay that has yet to start.
+    pub(crate) fn prepare() -> Self {
         let interval = humantime::format_duration(INTERVAL).to_string();
         let variables = vec![
             ("FEEDEX_ALLOW_PRIVATE", "true".into()),
@@ -105,25 +119,21 @@ impl Relay {
             ("FEEDEX_MAX_INTERVAL", interval),
             ("FEEDEX_HOST_DELAY", "0s".into()),
         ];
-        Self::launch(options, variables)
+        Self { process: None, options: Vec::new(), variables, data: TempDir::new().unwrap() }
     }
 
     /// A relay with these flags, which otherwise fetches as the product does by default.
     pub(crate) fn start_bare(options: &[&str]) -> Self {
-        Self::launch(options, Vec::new())
-    }
-
-    fn launch(options: &[&str], variables: Vec<(&'static str, String)>) -> Self {
-        let options = options.iter().map(|&option| option.into()).collect();
-        let mut relay = Self { process: None, options, variables, data: TempDir::new().unwrap() };
-        relay.restart();
+        let mut relay = Self { variables: Vec::new(), ..Self::prepare() };
+        relay.restart_with(options);
         relay
     }
 
     /// The command that starts it.
     pub(crate) fn command(&self) -> Command {
         let mut command = feedex();
-        command.args(["serve", "--listen=127.0.0.1:0", "--log=warn,feedex_relay=debug", "--data"]);
+        command.args(["serve", "--log=warn,feedex_relay=debug", "--data"]);
+        command.env("FEEDEX_LISTEN", "127.0.0.1:0");
         command.arg(self.data()).args(&self.options).envs(self.variables.clone());
         command
     }
@@ -136,6 +146,27 @@ impl Relay {
     pub(crate) fn restart(&mut self) {
         self.kill();
         self.process = Some(Process::start(&mut self.command()));
+    }
+
+    /// The same, with these flags in place of those that it had.
+    pub(crate) fn restart_with(&mut self, options: &[impl AsRef<str>]) {
+        self.options = options.iter().map(|option| option.as_ref().into()).collect();
+        self.restart();
+    }
+
+    /// Waits until the running process has logged a line that holds all of `parts`.
+    pub(crate) async fn logged(&self, parts: &[&str]) {
+        let mut log = self.process.as_ref().expect("the relay is not running").log.clone();
+        let matches = |line: &str| parts.iter().all(|part| line.contains(part));
+        let found = in_time(log.wait_for(|log| log.lines().any(matches))).await;
+        assert!(found.is_some_and(|found| found.is_ok()), "it never logged {parts:?}");
+    }
+
+    /// What `feedex id` prints.
+    pub(crate) fn id(&self) -> String {
+        let output = feedex().args(["id", "--data"]).arg(self.data()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim_end().into()
     }
 
     pub(crate) fn data(&self) -> &Path {

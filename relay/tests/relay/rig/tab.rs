@@ -6,7 +6,7 @@ use std::{
 };
 
 use feedex_protocol::{
-    Entry, FeedAddress, FeedKey, FeedStatus, Instant, Peer, Record, Timestamp,
+    Entry, FeedAddress, FeedKey, FeedStatus, Instant, Peer, PublicKey, Record, Timestamp,
     peer::{Config, Event},
 };
 use tokio::sync::{mpsc, watch};
@@ -22,6 +22,8 @@ pub(crate) struct Tab {
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Seen {
     pub(crate) statuses: Vec<FeedStatus>,
+    /// Who signed each verified bundle.
+    pub(crate) signers: Vec<PublicKey>,
     /// The records of each verified bundle, by when it was fetched.
     records: BTreeMap<Timestamp, Vec<Record>>,
 }
@@ -60,6 +62,14 @@ impl Tab {
 }
 
 impl Seen {
+    /// The title of each entry's latest version, sorted.
+    pub(crate) fn listed(&self) -> Vec<&str> {
+        let latest: HashMap<_, _> = self.entries().map(|entry| (entry.id, &*entry.title)).collect();
+        let mut titles: Vec<_> = latest.into_values().collect();
+        titles.sort_unstable();
+        titles
+    }
+
     /// Oldest first.
     pub(crate) fn records(&self) -> impl Iterator<Item = &Record> {
         self.records.values().flatten()
@@ -102,6 +112,7 @@ async fn drive(
                 Event::Send(_, message) => socket.send(message).await,
                 Event::Store(bundle, _) => seen.send_modify(|seen| {
                     let header = bundle.header();
+                    seen.signers.push(header.signer);
                     let opened = bundle.records().map(|r| keys[&header.feed].open(r).unwrap());
                     seen.records.entry(header.fetched).or_default().extend(opened);
                 }),
