@@ -118,6 +118,8 @@ async fn peer_of_a_peer_is_not_trusted_and_starves_nobody() {
     middle.start(&[&far.peer_address, &near.id], &[]);
     middle.briefed().await;
     Tab::following(&middle, &feed.url).await.expect_titles(&["One"]).await;
+    // Once it has checked the feed, the middle one reports it, in the far one's bundles.
+    publisher.polled_by(&middle.agent, &feed.path, 2).await;
 
     // Were it to stand by for the middle one, it would not fetch again within the test.
     near.start(&[&middle.peer_address], &["--max-interval=1h"]);
