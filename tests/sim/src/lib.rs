@@ -1,0 +1,17 @@
+//! A seeded discrete-event simulator that drives the shipped [`Peer`](feedex_protocol::Peer) and
+//! [`Hub`](feedex_protocol::Hub). The same seed gives the same run.
+//!
+//! A [`Workload`] says who follows what and when it is published. The world plays the browsers, the
+//! relay's driver and the network between them. [`paper`] and [`relayed`] are the experiments.
+
+pub mod paper;
+pub mod relayed;
+mod sample;
+mod workload;
+mod world;
+
+pub use sample::Sample;
+pub use workload::{Pace, Popularity, Workload};
+pub use world::{Conduct, Traffic};
+
+type Rng = rand::rngs::Xoshiro256PlusPlus;

@@ -1,0 +1,114 @@
+//! One relay, its tabs, and the links between them, in simulated time.
+//!
+//! An experiment acts on the world, lets time pass with [`World::run_until`], and then reads what
+//! the tabs have stored.
+
+mod conduct;
+mod link;
+mod network;
+mod queue;
+mod relay;
+mod shelf;
+mod tab;
+mod traffic;
+
+use feedex_protocol::{Bundle, Instant, Message, PublicKey, Timestamp, peer::Via};
+
+pub use self::{conduct::Conduct, traffic::Traffic};
+use self::{
+    link::{Link, Side},
+    queue::Queue,
+    relay::Relay,
+};
+pub(crate) use self::{network::Network, tab::Tab};
+use crate::Rng;
+
+/// The wall-clock time at the start, which makes bundle numbers as long as real ones.
+const EPOCH: Timestamp = Timestamp(1_800_000_000_000);
+
+pub(crate) struct World {
+    now: Instant,
+    rng: Rng,
+    queue: Queue<Event>,
+    network: Network,
+    relay: Relay,
+    pub(crate) tabs: Vec<Tab>,
+    /// Every link that was ever begun.
+    pub(crate) links: Vec<Link>,
+    /// What the relay has sent.
+    pub(crate) relay_traffic: Traffic,
+    /// What tabs have sent to each other.
+    pub(crate) mesh_traffic: Traffic,
+    deliveries: Vec<Delivery>,
+}
+
+/// A bundle that a tab has stored.
+pub(crate) struct Delivery {
+    pub(crate) at: Instant,
+    pub(crate) tab: usize,
+    pub(crate) bundle: Bundle,
+    pub(crate) via: Via,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Node {
+    Relay,
+    Tab(usize),
+}
+
+enum Event {
+    Timeout(Node),
+    /// A tab tries to reach the relay.
+    Dial(usize),
+    /// A data channel opens at both ends.
+    Open(usize),
+    Arrive(Side, Message),
+    /// An end learns that its link is gone.
+    Lose(Side),
+}
+
+impl World {
+    /// The relay vouches for `signers` as well as for itself.
+    pub(crate) fn new(
+        network: Network,
+        tabs: Vec<Tab>,
+        signers: &[PublicKey],
+        mut rng: Rng,
+    ) -> Self {
+        let mut world = Self {
+            now: Instant::default(),
+            relay: Relay::new(signers, &mut rng),
+            rng,
+            queue: Queue::new(),
+            network,
+            tabs,
+            links: Vec::new(),
+            relay_traffic: Traffic::default(),
+            mesh_traffic: Traffic::default(),
+            deliveries: Vec::new(),
+        };
+        world.drive_relay();
+        world
+    }
+
+    /// Lets time pass, and gives what was delivered meanwhile.
+    pub(crate) fn run_until(&mut self, until: Instant) -> Vec<Delivery> {
+        while let Some((at, event)) = self.queue.pop(until) {
+            self.now = at;
+            match event {
+                Event::Timeout(Node::Relay) => self.time_out_relay(),
+                Event::Timeout(Node::Tab(tab)) => self.time_out_tab(tab),
+                Event::Dial(tab) => self.dial(tab),
+                Event::Open(link) => self.open(link),
+                Event::Arrive(side, message) => self.arrive(side, message),
+                Event::Lose(side) => self.lose(side),
+            }
+        }
+        self.now = until;
+        std::mem::take(&mut self.deliveries)
+    }
+
+    fn wall(&self) -> Timestamp {
+        EPOCH + (self.now - Instant::default())
+    }
+}

@@ -1,0 +1,114 @@
+//! Drives the [`Hub`], as the relay's overlay and poller do.
+
+use std::{collections::HashMap, time::Duration};
+
+use feedex_protocol::{
+    Bundle, Certificate, ChainId, FeedAddress, FeedId, FeedStatus, Head, Hub, Instant, LinkId,
+    Message, Nonce, PublicKey, Sealed, SecretKey, Signed, Span, Welcome, hub,
+};
+use rand::RngExt;
+
+use super::{EPOCH, Event, Node, World, link::Side, shelf::Shelf};
+use crate::{Rng, workload::DOCUMENT_ENTRIES};
+
+/// Longer than any run.
+const VALIDITY: Duration = Duration::from_secs(365 * 24 * 3600);
+
+pub(super) struct Relay {
+    hub: Hub,
+    key: SecretKey,
+    shelf: Shelf,
+    sides: HashMap<LinkId, Side>,
+    timer: Option<Instant>,
+}
+
+impl Relay {
+    pub(super) fn new(signers: &[PublicKey], rng: &mut Rng) -> Self {
+        let [root, key] = rng.random::<[[u8; 32]; 2]>().map(SecretKey::from_seed);
+        let certify = |&signer| {
+            Signed::new(
+                Certificate { root: root.public(), signer, expires: EPOCH + VALIDITY },
+                &root,
+            )
+        };
+        let certificates = signers.iter().chain([&key.public()]).map(certify).collect();
+        let welcome = Welcome { time: EPOCH, certificates, stun_port: Some(8080) };
+        let hub = Hub::new(Instant::default(), root.public(), welcome, rng.random());
+        Self { hub, key, shelf: Shelf::default(), sides: HashMap::new(), timer: None }
+    }
+
+    fn head(&self, feed: FeedId) -> Option<Head> {
+        let chain = ChainId { feed, signer: self.key.public().id() };
+        let bundles = self.shelf.chain(chain);
+        let held = Span::through(bundles.last()?.span().upto);
+        let current = bundles[bundles.len().saturating_sub(DOCUMENT_ENTRIES)].span().after;
+        Some(Head { chain, held, current: Some(current) })
+    }
+}
+
+impl World {
+    /// Has the relay sign a new entry and spread it.
+    pub(crate) fn ingest(&mut self, feed: FeedId, record: Sealed) -> Bundle {
+        let (fetched, relay) = (self.wall(), &mut self.relay);
+        let previous = relay.shelf.last_number(ChainId { feed, signer: relay.key.public().id() });
+        let bundle = Bundle::pack(&relay.key, feed, fetched, previous, vec![record]).remove(0);
+        relay.shelf.put(&bundle);
+        relay.hub.publish(&bundle);
+        self.drive_relay();
+        bundle
+    }
+
+    /// Takes the other end of a link that a tab has begun.
+    pub(super) fn accept(&mut self, link: usize) {
+        let id = self.relay.hub.add_tab(self.now, Nonce(self.rng.random()));
+        let side = self.attach(link, Node::Relay, id);
+        self.relay.sides.insert(id, side);
+        self.drive_relay();
+    }
+
+    pub(super) fn relay_receives(&mut self, id: LinkId, message: Message) {
+        self.relay.hub.handle_message(self.now, id, message);
+        self.drive_relay();
+    }
+
+    pub(super) fn relay_loses(&mut self, id: LinkId) {
+        self.relay.sides.remove(&id);
+        self.relay.hub.handle_closed(id);
+        self.drive_relay();
+    }
+
+    pub(super) fn time_out_relay(&mut self) {
+        self.relay.timer = None;
+        self.relay.hub.handle_timeout(self.now);
+        self.drive_relay();
+    }
+
+    pub(super) fn drive_relay(&mut self) {
+        while let Some(event) = self.relay.hub.poll_event() {
+            match event {
+                hub::Event::Send(id, message) => self.send(self.relay.sides[&id], message),
+                hub::Event::Close(id, reason) => {
+                    let side = self.relay.sides.remove(&id).expect("a link is closed once");
+                    self.release(side, Some(reason));
+                }
+                hub::Event::Follow(id, addresses) => self.follow(self.relay.sides[&id], &addresses),
+                hub::Event::Load(id, load) => {
+                    self.relay.hub.handle_loaded(id, self.relay.shelf.fill(load));
+                }
+            }
+        }
+        if self.relay.timer.is_none() {
+            let due = *self.relay.timer.insert(self.relay.hub.poll_timeout());
+            self.queue.push(due, Event::Timeout(Node::Relay));
+        }
+    }
+
+    fn follow(&mut self, side: Side, addresses: &[FeedAddress]) {
+        let feeds: Vec<_> = addresses.iter().map(FeedAddress::id).collect();
+        let heads = feeds.iter().filter_map(|&feed| self.relay.head(feed)).collect();
+        self.send(side, Message::Heads(heads));
+        for feed in feeds {
+            self.send(side, Message::Status(feed, FeedStatus::Read));
+        }
+    }
+}
