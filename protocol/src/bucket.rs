@@ -40,7 +40,12 @@ impl Bucket {
 
     /// Whether a whole unit is left.
     pub fn has_room(&self, now: Instant) -> bool {
-        self.spent_at(now) + 1.0 <= self.rate.burst as f64
+        self.room(now) > 0
+    }
+
+    /// The whole units that are left.
+    pub fn room(&self, now: Instant) -> u64 {
+        (self.rate.burst as f64 - self.spent_at(now)) as u64
     }
 
     /// Spends `units`, going into debt if need be.
@@ -50,7 +55,7 @@ impl Bucket {
     }
 
     fn spent_at(&self, now: Instant) -> f64 {
-        let periods = (now - self.at).div_duration_f64(self.rate.per);
+        let periods = now.0.saturating_sub(self.at.0) as f64 / self.rate.per.as_millis() as f64;
         (self.spent - periods * self.rate.amount as f64).max(0.0)
     }
 }

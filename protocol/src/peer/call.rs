@@ -39,6 +39,10 @@ impl Call {
     pub(super) fn timeout(&self) -> Instant {
         self.due
     }
+
+    pub(super) fn is_invitation(&self) -> bool {
+        self.stage == Stage::Invited
+    }
 }
 
 impl Peer {
@@ -114,6 +118,9 @@ impl Peer {
             (Step::Offer(offer), Some(call)) if call.stage == Stage::Invited => {
                 call.stage = Stage::CreatingAnswer;
                 self.events.push_back(Event::CreateAnswer(call.link, offer.clone()));
+                if self.is_relay(via) {
+                    self.selection.call_budget.spend(now, 1);
+                }
             }
             (Step::Answer(answer), Some(call)) if call.stage == Stage::Offered => {
                 call.stage = Stage::Connecting;

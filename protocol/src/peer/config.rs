@@ -9,6 +9,9 @@ use crate::Rate;
 pub struct Config {
     /// The most neighbours to keep. With none, no other reader learns of this peer.
     pub max_neighbours: usize,
+    /// Calls that this peer may make through the relay. Each costs the relay as much as two
+    /// entries, so a short visit makes few, and a long one gathers neighbours as it goes.
+    pub calls: Rate,
     /// The furthest subscription to forward for: 1 is a neighbour's, and 0 carries nothing.
     pub hop_limit: u8,
     /// Bytes that may be downloaded only for others.
@@ -23,6 +26,7 @@ impl Config {
     /// For a capable device on an unmetered link.
     pub const FULL: Self = Self {
         max_neighbours: 12,
+        calls: Rate { amount: 1, per: Duration::from_secs(10 * 60), burst: 3 },
         hop_limit: 1,
         carry: Rate { amount: 1 << 20, per: Duration::from_secs(3600), burst: 2 << 20 },
         cache_bytes: 2 << 20,

@@ -20,8 +20,8 @@ const ALLOWANCE: f32 = 24.0;
 const FAULTS: f32 = 1.5;
 const FAULTS_PER_CONTRIBUTION: f32 = 0.1;
 /// The age of a link at its first check. Most honest neighbours are spared it by delivering.
-const FIRST_CHECK: Duration = Duration::from_secs(12 * 60);
-/// The time from a passed check to the next.
+const FIRST_CHECK: Duration = Duration::from_secs(20 * 60);
+/// How long a neighbour in good standing is left alone.
 const RECHECK: Duration = Duration::from_secs(8 * 3600);
 /// The time for a bundle, or a new subscription's history, to have reached any honest subscriber.
 const SETTLE: Duration = Duration::from_secs(60);
@@ -121,12 +121,8 @@ impl Peer {
         }
     }
 
-    pub(super) fn conclude_check(&mut self, now: Instant, link: LinkId, passed: bool) {
-        if !passed {
-            self.fault(now, link);
-        } else if let Some(neighbour) = self.neighbour_mut(link) {
-            neighbour.ledger.check_at = now + RECHECK;
-        }
+    pub(super) fn conclude_check(&mut self, now: Instant, link: LinkId, feed: FeedId, passed: bool) {
+        if passed { self.credit(link, feed) } else { self.fault(now, link) }
     }
 
     /// Runs once a tick for each neighbour.
@@ -155,9 +151,11 @@ impl Peer {
             neighbour.shared_feeds().filter_map(|f| self.settled_head(f, before)).collect();
         let mut unshown = heads.clone();
         unshown.retain(|(chain, _)| ledger.shown.binary_search(&chain.feed).is_err());
-        let has_served = ledger.taken >= weight(1) && ledger.faults < 0.5;
+        let has_served = ledger.taken >= weight(2) + ledger.faults;
         let targets = match (unshown.is_empty(), has_served) {
-            (true, true) => return self.conclude_check(now, link, true),
+            (true, true) => {
+                return self.neighbour_mut(link).map_or((), |n| n.ledger.check_at = now + RECHECK);
+            }
             (true, false) => heads,
             (false, _) => unshown,
         };

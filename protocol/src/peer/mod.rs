@@ -104,7 +104,7 @@ impl Peer {
             relay: None,
             neighbours: Vec::new(),
             calls: Vec::new(),
-            selection: Selection::default(),
+            selection: Selection::new(&config),
             exchange: Exchange::new(&config),
             repairs: Repairs::default(),
             announce_at: None,
@@ -222,6 +222,7 @@ impl Peer {
         if self.tick_at <= now {
             self.tick_at = now + TICK;
             self.tick_relay(now);
+            self.announce_begun(now);
             self.tick_neighbours(now);
         }
         if self.announce_at.take_if(|at| *at <= now).is_some() {

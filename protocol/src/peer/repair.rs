@@ -6,7 +6,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{Peer, Verdict};
+use super::{Peer, Subscription, Verdict};
 use crate::{
     Bundle, ChainId, CloseReason, FeedId, Head, Instant, KeyId, LinkId, Message, Number, Span,
     Spans,
@@ -65,6 +65,8 @@ pub(super) struct Repairs {
     /// Chains that do, once a window has room.
     blocked: VecDeque<ChainId>,
     in_flight: Vec<Request>,
+    /// Feeds that have had their first bundle since the last tick.
+    begun: Vec<FeedId>,
 }
 
 #[derive(Debug)]
@@ -98,6 +100,11 @@ impl Peer {
 
     /// Notes that the store has `bundle`.
     pub(super) fn hold(&mut self, now: Instant, bundle: &Bundle) {
+        let feed = bundle.header().feed;
+        let is_empty = |s: &Subscription| s.chains.iter().all(|chain| chain.held.hull().is_none());
+        if self.subscriptions.get(&feed).is_some_and(is_empty) {
+            self.repairs.begun.push(feed);
+        }
         if let Some(chain) = self.chain_or_new(bundle.reference().chain) {
             chain.held.insert(bundle.span());
             chain.grew = Some(now);
@@ -173,7 +180,7 @@ impl Peer {
             self.credit(link, id.feed);
         }
         if request.is_check {
-            self.conclude_check(now, link, !page.is_empty());
+            self.conclude_check(now, link, id.feed, !page.is_empty());
         }
         let from_relay = self.is_relay(link);
         if let Some(chain) = self.chain_mut(id) {
@@ -289,10 +296,21 @@ impl Peer {
         };
         chain.prefers_relay = false;
         if std::mem::take(&mut chain.unannounced) {
-            for link in self.neighbour_links() {
-                if self.neighbour(link).is_some_and(|n| n.follows(id.feed)) {
-                    self.send_heads(now, link, &[id.feed]);
-                }
+            self.announce_heads(now, id.feed);
+        }
+    }
+
+    /// Shows neighbours that we keep the feeds of which we held nothing when we met.
+    pub(super) fn announce_begun(&mut self, now: Instant) {
+        while let Some(feed) = self.repairs.begun.pop() {
+            self.announce_heads(now, feed);
+        }
+    }
+
+    fn announce_heads(&mut self, now: Instant, feed: FeedId) {
+        for link in self.neighbour_links() {
+            if self.neighbour(link).is_some_and(|n| n.follows(feed)) {
+                self.send_heads(now, link, &[feed]);
             }
         }
     }

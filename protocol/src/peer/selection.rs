@@ -3,14 +3,15 @@
 //! A feed is worth 1 to a peer that has no neighbour on it, and half as much with each that it
 //! has. A candidate's gain is the worth of the feeds that it follows, so one that covers a bare
 //! feed beats one that overlaps widely. A full peer trades its least useful neighbour only for a
-//! clear gain, and searches less and less often while nothing changes.
+//! clear gain, and searches less and less often while nothing changes. Calls through the relay
+//! come out of a budget.
 
 use std::{collections::VecDeque, time::Duration};
 
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::{Neighbour, Peer, Verdict, fairness::weight};
-use crate::{Candidate, CloseReason, FeedId, Instant, LinkId, Message, PublicKey, limits};
+use super::{Config, Neighbour, Peer, Verdict, fairness::weight};
+use crate::{Bucket, Candidate, CloseReason, FeedId, Instant, LinkId, Message, PublicKey, limits};
 
 /// The least gain worth a link. A reader of one feed stops at four neighbours.
 const MIN_GAIN: f32 = 0.1;
@@ -24,6 +25,8 @@ const TENURE: Duration = Duration::from_secs(60);
 const SEEK_SOON: Duration = Duration::from_millis(300);
 const SEEK_AGAIN: Duration = Duration::from_secs(4);
 const SEEK_RARELY: Duration = Duration::from_secs(6 * 3600);
+/// How often a peer whose budget for calls is spent looks at it again.
+const SEEK_WHEN_SPENT: Duration = Duration::from_secs(60);
 /// How long a peer is not called after a failed call, and not dealt with at all after a cut.
 const AVOID: Duration = Duration::from_secs(10 * 60);
 const SHUN: Duration = Duration::from_secs(24 * 3600);
@@ -39,8 +42,9 @@ pub struct Acquaintance {
     pub feeds: Vec<FeedId>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Selection {
+    pub(super) call_budget: Bucket,
     seek_at: Option<Instant>,
     interval: Duration,
     /// The link that was last asked, and the feeds that its answer's masks refer to.
@@ -68,6 +72,18 @@ impl Memory {
 }
 
 impl Selection {
+    pub(super) fn new(config: &Config) -> Self {
+        Self {
+            call_budget: Bucket::new(config.calls),
+            seek_at: None,
+            interval: Duration::ZERO,
+            sought: None,
+            acquaintances: Vec::new(),
+            avoided: Memory::default(),
+            shunned: Memory::default(),
+        }
+    }
+
     pub(super) fn timeout(&self) -> Option<Instant> {
         self.seek_at
     }
@@ -111,6 +127,10 @@ impl Peer {
             || self.config.max_neighbours == 0
         {
             return;
+        }
+        if self.is_connected() && !self.can_afford_call(now) {
+            let wait = if self.calls.is_empty() { SEEK_WHEN_SPENT } else { SEEK_AGAIN };
+            return self.seek_within(now, wait);
         }
         self.selection.interval = (self.selection.interval * 4).clamp(SEEK_AGAIN, SEEK_RARELY);
         self.seek_within(now, self.selection.interval);
@@ -212,11 +232,18 @@ impl Peer {
     }
 
     fn may_call(&self, now: Instant, peer: PublicKey) -> bool {
-        peer != self.key.public()
+        (!self.is_connected() || self.can_afford_call(now))
+            && peer != self.key.public()
             && self.link_to(peer).is_none()
             && self.calls.iter().all(|call| call.peer != peer)
             && !self.selection.avoided.contains(now, peer)
             && !self.selection.shunned.contains(now, peer)
+    }
+
+    /// A call is paid for once it is accepted, and until then holds its price in reserve.
+    fn can_afford_call(&self, now: Instant) -> bool {
+        let reserved = self.calls.iter().filter(|call| call.is_invitation()).count();
+        self.selection.call_budget.room(now) > reserved as u64
     }
 
     fn has_room(&self) -> bool {
