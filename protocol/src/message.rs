@@ -87,7 +87,7 @@ pub enum Message {
     /// The newest page of those that I hold, newest first.
     #[n(15)]
     History(#[n(0)] ChainId, #[n(1)] Vec<Bundle>),
-    /// Who else follows these feeds? With each goes the number of my neighbours that do.
+    /// Who else follows these feeds? With each goes the number of my neighbours that supply it.
     #[n(16)]
     Seek(#[n(0)] Vec<(FeedId, u8)>),
     /// These peers do, best first.

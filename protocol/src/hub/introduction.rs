@@ -7,12 +7,15 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use super::{Hub, Verdict};
 use crate::{
     Candidate, CloseReason, FeedId, LinkId, Message, Presence, PublicKey, Signal, Signed, limits,
+    peer::need,
 };
 
 /// Followers sampled for each feed of a search, so that its cost does not grow with the relay.
 const SAMPLE: usize = 24;
 /// Those of the sample that are scored in full.
 const SHORTLIST: usize = 48;
+/// The tabs that can supply one with twelve neighbours.
+const WITHIN_TWO_HOPS: f32 = 144.0;
 /// What a candidate with no room is worth beside one with some, since it will probably refuse.
 const FULL_DISCOUNT: f32 = 0.25;
 
@@ -26,8 +29,10 @@ impl Hub {
         };
         let reported =
             presence.iter().flat_map(|p| &p.neighbours).filter_map(|key| self.links.get(key));
-        let confirmed: Vec<_> =
+        let mut confirmed: Vec<_> =
             reported.copied().filter(|&other| other != link).filter(reports_us).collect();
+        confirmed.sort_unstable();
+        confirmed.dedup();
 
         let Some(tab) = self.tabs.get_mut(&link) else {
             return;
@@ -61,7 +66,8 @@ impl Hub {
         for &(feed, coverage) in sought {
             let tabs = audience(feed).map_or(&[][..], |audience| &audience.tabs);
             // A popular feed gets covered by chance, so it is the rare ones that steer the choice.
-            let worth = 0.5_f32.powi(coverage.into()) / (tabs.len().max(1) as f32).sqrt().sqrt();
+            let nearby = WITHIN_TWO_HOPS * tabs.len() as f32 / self.tabs.len() as f32;
+            let worth = need(coverage) / (1.0 + nearby);
             worths.push(worth);
             for &other in tabs.sample(&mut self.rng, SAMPLE) {
                 *sampled.entry(other).or_insert(0.0) += worth;

@@ -18,8 +18,8 @@ use crate::{
     peer::{CARRIED_DELAY, WELL_SUPPLIED},
 };
 
-/// Milliseconds for an offer, a want and a body to cross a slow link.
-const HOP: u16 = 400;
+/// Milliseconds for an offer, a want and a body to cross a link that is slower than most.
+const HOP: u16 = 300;
 /// The longest forecast for which a tab gets only a notice. With the slack and a request to the
 /// relay, even a tab that the mesh fails has the bundle within five seconds.
 const HORIZON: u16 = 3000;

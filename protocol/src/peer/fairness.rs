@@ -121,7 +121,13 @@ impl Peer {
         }
     }
 
-    pub(super) fn conclude_check(&mut self, now: Instant, link: LinkId, feed: FeedId, passed: bool) {
+    pub(super) fn conclude_check(
+        &mut self,
+        now: Instant,
+        link: LinkId,
+        feed: FeedId,
+        passed: bool,
+    ) {
         if passed { self.credit(link, feed) } else { self.fault(now, link) }
     }
 

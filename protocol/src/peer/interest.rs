@@ -69,18 +69,23 @@ impl Peer {
         set: Vec<(FeedId, Interest)>,
         unset: Vec<FeedId>,
     ) -> Verdict {
+        // What lies at the hop limit goes no further, so it has no bearing on our own set.
+        let limit = self.config.hop_limit.max(1);
+        let is_near = |interest: Interest| interest.hops < limit;
+        let mut bears_on_ours = false;
         let Some(neighbour) = self.neighbour_mut(link) else {
             return Ok(());
         };
         for feed in unset {
-            neighbour.set.remove(&feed);
+            bears_on_ours |= neighbour.set.remove(&feed).is_some_and(is_near);
         }
         let mut joined = Vec::new();
         for (feed, interest) in set {
             if interest.hops == 0 && !neighbour.follows(feed) {
                 joined.push(feed);
             }
-            neighbour.set.insert(feed, interest);
+            let earlier = neighbour.set.insert(feed, interest);
+            bears_on_ours |= is_near(interest) || earlier.is_some_and(is_near);
             if neighbour.set.len() > limits::SET_FEEDS {
                 return Err(CloseReason::Malformed);
             }
@@ -89,7 +94,9 @@ impl Peer {
             neighbour.ledger.allow_catch_up(now);
         }
         self.send_heads(now, link, &joined);
-        self.announce_soon(now);
+        if bears_on_ours {
+            self.announce_soon(now);
+        }
         Ok(())
     }
 

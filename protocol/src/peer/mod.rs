@@ -25,6 +25,7 @@ pub(crate) use interest::WELL_SUPPLIED;
 pub use neighbour::Neighbour;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub use selection::Acquaintance;
+pub(crate) use selection::need;
 
 use self::{
     call::Call,
@@ -41,7 +42,7 @@ use crate::{
 /// Paces heartbeats and other upkeep. It is under the minute after which proxies drop an idle link.
 const TICK: Duration = Duration::from_secs(45);
 /// A neighbour that has been sent nothing for this long gets a heartbeat.
-const HEARTBEAT: Duration = Duration::from_secs(80);
+const HEARTBEAT: Duration = Duration::from_secs(120);
 /// A neighbour that has sent nothing for this long is dropped, and its set with it. Browsers report
 /// a closed tab within seconds, so this only catches a frozen one.
 const EXPIRY: Duration = Duration::from_secs(5 * 60);

@@ -1,6 +1,6 @@
 //! Choosing neighbours.
 //!
-//! A feed is worth 1 to a peer that has no neighbour on it, and half as much with each that it
+//! A feed is worth 1 to a peer that has no supplier of it, and a quarter as much with each that it
 //! has. A candidate's gain is the worth of the feeds that it follows, so one that covers a bare
 //! feed beats one that overlaps widely. A full peer trades its least useful neighbour only for a
 //! clear gain, and searches less and less often while nothing changes. Calls through the relay
@@ -14,11 +14,11 @@ use super::{Config, Neighbour, Peer, Verdict, fairness::weight};
 use crate::{Bucket, Candidate, CloseReason, FeedId, Instant, LinkId, Message, PublicKey, limits};
 
 /// The least gain worth a link. A reader of one feed stops at four neighbours.
-const MIN_GAIN: f32 = 0.1;
+const MIN_GAIN: f32 = 0.01;
 /// The least gain worth one of the last places, which are kept for newcomers to call.
-const RESERVED_GAIN: f32 = 1.5;
+const RESERVED_GAIN: f32 = 0.9;
 /// How much more than a neighbour a candidate must be worth to replace it.
-const TRADE_MARGIN: f32 = 2.0;
+const TRADE_MARGIN: f32 = 1.2;
 /// How long a new neighbour is safe from being traded.
 const TENURE: Duration = Duration::from_secs(60);
 /// The wait before a search: after a change, after one that led to calls, and at the longest.
@@ -146,8 +146,8 @@ impl Peer {
             }
         }
         let mut feeds: Vec<_> =
-            self.shared_feeds().map(|f| (f, self.planned_coverage(f))).collect();
-        feeds.retain(|&(_, coverage)| weight(coverage) >= MIN_GAIN);
+            self.shared_feeds().map(|f| (f, self.planned_suppliers(f))).collect();
+        feeds.retain(|&(_, coverage)| need(coverage) >= MIN_GAIN);
         feeds.shuffle(&mut self.rng);
         feeds.sort_unstable_by_key(|&(_, coverage)| coverage);
         feeds.truncate(limits::SEEK_FEEDS);
@@ -262,22 +262,27 @@ impl Peer {
         self.calls.is_empty() && least().is_some_and(|(_, worth)| gain >= worth + TRADE_MARGIN)
     }
 
-    /// The neighbours on `feed`, counting those being called.
-    fn planned_coverage(&self, feed: FeedId) -> u8 {
+    /// The suppliers of `feed`, counting those being called.
+    fn planned_suppliers(&self, feed: FeedId) -> u8 {
         let calls = self.calls.iter().filter(|call| call.feeds.contains(&feed)).count();
-        (self.coverage(feed) + calls).try_into().unwrap_or(u8::MAX)
+        (self.suppliers(feed) + calls).try_into().unwrap_or(u8::MAX)
+    }
+
+    /// The neighbours that follow `feed`, or that can get it from one of theirs.
+    fn suppliers(&self, feed: FeedId) -> usize {
+        self.neighbours.iter().filter(|n| n.hops(feed).is_some()).count()
     }
 
     fn gain(&self, feeds: &[FeedId]) -> f32 {
-        feeds.iter().map(|&feed| weight(self.planned_coverage(feed))).sum()
+        feeds.iter().map(|&feed| need(self.planned_suppliers(feed))).sum()
     }
 
     /// What would be lost with `neighbour`. A feed that it only carries counts for less.
     fn worth(&self, neighbour: &Neighbour) -> f32 {
         let worth = |feed| {
             let hops = neighbour.hops(feed)?;
-            let others = self.coverage(feed) - usize::from(hops == 0);
-            Some(weight(hops).powi(3) * weight(others.try_into().unwrap_or(u8::MAX)))
+            let others = self.suppliers(feed) - 1;
+            Some(weight(hops).powi(3) * need(others.try_into().unwrap_or(u8::MAX)))
         };
         self.shared_feeds().filter_map(worth).sum()
     }
@@ -286,4 +291,9 @@ impl Peer {
         let worths = self.neighbours.iter().filter(|n| among(n)).map(|n| (n.link, self.worth(n)));
         worths.min_by(|a, b| a.1.total_cmp(&b.1))
     }
+}
+
+/// What one more supplier of a feed is worth to a peer that has `suppliers`.
+pub(crate) fn need(suppliers: u8) -> f32 {
+    0.25_f32.powi(suppliers.into())
 }

@@ -3,7 +3,7 @@
 mod chart;
 mod survey;
 
-use std::{io::Write, path::PathBuf, time::Duration};
+use std::{io::Write, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
@@ -120,8 +120,17 @@ impl Changes {
     }
 }
 
-fn main() -> Result<()> {
-    let Cli { command, seed, json } = Cli::parse();
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("feedex-sim: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Cli { command, seed, json }: Cli) -> Result<()> {
     let scenario = match command {
         Command::Paper { interval, size } => {
             ensure!(interval >= Duration::from_secs(60), "--interval must be at least 1m");

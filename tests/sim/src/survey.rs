@@ -114,10 +114,9 @@ fn paper(survey: &mut Survey) -> Result<()> {
     for hours in PAPER_HOURS {
         println!(" every {hours} h");
         let interval = Duration::from_secs_f64(hours * 3600.0);
-        let timed = |seed| (Instant::now(), paper::run(&paper::WORKLOAD, interval, seed));
         let runs = survey.on_each_seed(|seed| {
-            let (start, report) = timed(seed);
-            (report, start.elapsed().as_secs_f64())
+            let start = Instant::now();
+            (paper::run(&paper::WORKLOAD, interval, seed), start.elapsed().as_secs_f64())
         });
         survey.row("run time, s", &runs, Target::None, |&(_, seconds)| seconds);
         let reports: Vec<_> = runs.into_iter().map(|(report, _)| report).collect();
@@ -213,7 +212,7 @@ fn misbehaviour(survey: &mut Survey) -> Result<()> {
         title: "How soon a bad link is cut",
         x: ("Minutes since it opened", 0.0..30.0),
         y: ("Per cent cut", 0.0..100.0),
-        lines: lives.map(|(kind, lives)| (format!("{kind:?}"), cumulative(lives, 30.0))).collect(),
+        lines: lives.map(|(kind, lives)| (kind.name().into(), cumulative(lives, 30.0))).collect(),
         legend: LowerRight,
     };
     survey.draw("misbehaviour", chart)

@@ -59,6 +59,7 @@ impl Scenario {
 
     /// Short visits, on a network with NATs, loss and a partition.
     pub const CHURN: Self = Self {
+        workload: Workload { readers: 500, ..Workload::BENCHMARK },
         loss: 0.01,
         blocked: 0.3,
         churn: Some((Duration::from_secs(10 * 60), Duration::from_secs(60 * 60))),
@@ -67,7 +68,7 @@ impl Scenario {
     };
 
     /// Three tabs in ten misbehave.
-    pub const MISBEHAVIOUR: Self = Self { bad: 0.3, ..Self::LOAD };
+    pub const MISBEHAVIOUR: Self = Self { workload: Self::CHURN.workload, bad: 0.3, ..Self::LOAD };
 }
 
 /// What came of a run. Deliveries are those to honest tabs.

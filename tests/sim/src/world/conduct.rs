@@ -26,6 +26,17 @@ impl Conduct {
     /// Every kind but the honest one.
     pub const BAD: [Self; 4] = [Self::FreeRider, Self::Liar, Self::Staller, Self::Forger];
 
+    /// What a chart calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Honest => "Is honest",
+            Self::FreeRider => "Rides free",
+            Self::Liar => "Lies about its set",
+            Self::Staller => "Offers and never sends",
+            Self::Forger => "Forges",
+        }
+    }
+
     /// What goes out in place of `message`. `claimed` are the feeds that a liar has made up.
     pub(super) fn tamper(
         self,
