@@ -14,6 +14,7 @@ type Benchmark = fn(&Workspace) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("size", |workspace| bench_in_browser(workspace, "size")),
+    ("simulator", bench_simulator),
     ("picture", |workspace| bench_in_browser(workspace, "picture")),
 ];
 
@@ -53,6 +54,15 @@ pub(crate) fn bench(workspace: &Workspace, wanted: Option<&str>) -> Result<()> {
         .iter()
         .filter(|(name, _)| wanted.is_none_or(|wanted| wanted == *name))
         .try_for_each(|(_, benchmark)| benchmark(workspace))
+}
+
+fn bench_simulator(workspace: &Workspace) -> Result<()> {
+    run(workspace.cargo(&["run", "--locked", "--release", "--package", "feedex-sim"]).args([
+        "--",
+        "survey",
+        "--charts",
+        "docs/images",
+    ]))
 }
 
 /// Every profile embeds the same reader, so the quicker build will do.

@@ -13,6 +13,11 @@ use crate::workspace::Workspace;
 pub(crate) fn build(workspace: &Workspace) -> Result<()> {
     setup::build_relay(workspace, &["--release"])?;
     println!("{}", workspace.feedex("release").display());
+    run(&mut workspace.cargo(&["build", "--locked", "--release", "--package", "feedex-sim"]))?;
+    println!(
+        "{}",
+        workspace.feedex("release").with_file_name(format!("feedex-sim{EXE_SUFFIX}")).display()
+    );
     Ok(())
 }
 

@@ -63,15 +63,15 @@ fn relay_only_tabs_link_to_nobody_and_miss_nothing() {
 
 #[test]
 fn carrying_helps_where_overlap_is_small_and_stops_at_its_budget() {
-    let workload = Workload { readers: 60, feeds: 60, follows: 4, duration: HOUR, ..SMALL };
+    let workload = Workload { feeds: 40, follows: 10, duration: HOUR / 2, ..SMALL };
     let share = |config| {
-        let config = Config { max_neighbours: 3, ..config };
+        let config = Config { max_neighbours: 4, ..config };
         run(Scenario { workload, config, ..Scenario::LOAD }).by_neighbours
     };
     let spent = feedex_protocol::Rate { amount: 0, burst: 0, ..Config::FULL.carry };
     let carrying = share(Config::FULL);
-    assert!(carrying > share(Config { hop_limit: 0, ..Config::FULL }) + 0.02);
-    assert!(carrying > share(Config { carry: spent, ..Config::FULL }) + 0.02);
+    assert!(carrying > share(Config { hop_limit: 0, ..Config::FULL }) + 0.05);
+    assert!(carrying > share(Config { carry: spent, ..Config::FULL }) + 0.05);
 }
 
 #[test]
