@@ -7,8 +7,8 @@ use feedex_toolchain::rust::{self, WASM_TARGET};
 use feedex_toolchain::{answer, node, run};
 
 use crate::browsers::BROWSERS;
-use crate::setup;
 use crate::workspace::Workspace;
+use crate::{fuzz, setup};
 
 type Benchmark = fn(&Workspace) -> Result<()>;
 
@@ -16,6 +16,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("size", |workspace| bench_in_browser(workspace, "size")),
     ("simulator", bench_simulator),
     ("picture", |workspace| bench_in_browser(workspace, "picture")),
+    ("gossipsub", |workspace| {
+        run(&mut workspace.cargo(&["run", "--locked", "--package", "feedex-gossipsub"]))
+    }),
 ];
 
 pub(crate) fn test(workspace: &Workspace) -> Result<()> {
@@ -39,6 +42,13 @@ pub(crate) fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut node::script(&workspace.root.join("web"), "lint"))?;
     run(workspace
         .cargo(&["clippy", "--locked", "--workspace", "--all-targets"])
+        .args(["--", "--deny", "warnings"]))?;
+    run(&mut workspace.cargo(&["fmt", "--manifest-path", fuzz::MANIFEST, "--check"]))?;
+    // Without its default feature, libFuzzer's C++ is not compiled.
+    run(workspace
+        .cargo(&["clippy", "--locked", "--manifest-path", fuzz::MANIFEST, "--no-default-features"])
+        .arg("--target-dir")
+        .arg(&workspace.target)
         .args(["--", "--deny", "warnings"]))?;
     run(rust::wasm_cargo(&workspace.root, &workspace.target)?
         .args(["clippy", "--locked", "--package", "feedex-wasm-peer"])

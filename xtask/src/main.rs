@@ -2,6 +2,7 @@
 
 mod browsers;
 mod check;
+mod fuzz;
 mod release;
 mod serve;
 mod setup;
@@ -23,7 +24,8 @@ Usage: cargo xtask COMMAND
   lint               Check formatting, lints and types
   build              Build the release binaries
   dist               Pack the release binary into an archive
-  bench [NAME]       Run the benchmarks, or one of them";
+  bench [NAME]       Run the benchmarks, or one of them
+  fuzz [SECONDS]     Fuzz the wire decoder and what lies behind it, for ten minutes unless told";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -49,6 +51,8 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["dist"] => release::dist(&workspace),
         ["bench"] => check::bench(&workspace, None),
         ["bench", name] => check::bench(&workspace, Some(name)),
+        ["fuzz"] => fuzz::fuzz(&workspace, "600"),
+        ["fuzz", seconds] => fuzz::fuzz(&workspace, seconds),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -1,0 +1,164 @@
+//! A peer and a hub that are past their greetings, so that a message reaches its handler.
+//!
+//! They have the keys and the feed that the seeds name. No mutation leaves a signature good, so
+//! each signed message is also delivered signed afresh, as a hostile holder of the key could do.
+
+use std::{sync::LazyLock, time::Duration};
+
+use feedex_protocol::{peer::Config, *};
+
+use crate::cast::{self, NOW, TIME};
+
+/// Milliseconds between messages, which lets short timers fire in a long conversation.
+const PAUSE: u64 = 200;
+/// Seconds to wait after the last message, to pass the timers of wants, calls, repairs and silence.
+const WAITS: [u64; 6] = [1, 4, 15, 30, 45, 300];
+const NONCE: Nonce = Nonce([5; 16]);
+
+/// What costs a signature to make, and is the same for every input.
+struct Prepared {
+    /// The author of the seeds' signals, their receiver, and a bystander.
+    keys: [SecretKey; 3],
+    hellos: [Message; 2],
+    root: PublicKey,
+    signer: SecretKey,
+    welcome: Welcome,
+    stored: Bundle,
+}
+
+static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
+    let (keys, root) = ([1, 2, 3].map(cast::key), cast::root().public());
+    let hellos = [&keys[0], &keys[1]].map(|key| {
+        Message::Hello(Box::new(Signed::new(Hello { peer: key.public(), root, nonce: NONCE }, key)))
+    });
+    let (signer, welcome, stored) = (cast::signer(), cast::welcome(), cast::bundle());
+    Prepared { keys, hellos, root, signer, welcome, stored }
+});
+
+pub(crate) struct Live {
+    now: Instant,
+    peer: Peer,
+    relay: LinkId,
+    neighbour: LinkId,
+    hub: Hub,
+    tab: LinkId,
+}
+
+impl Live {
+    pub(crate) fn new() -> Self {
+        let Prepared { keys: [sender, receiver, bystander], hellos, root, welcome, .. } =
+            &*PREPARED;
+        let feed = cast::feed();
+
+        let mut peer = Peer::new(NOW, receiver.clone(), Config::FULL, 1);
+        peer.subscribe(NOW, feed.clone(), TIME, Vec::new()).unwrap();
+        let relay = peer.add_relay(NOW);
+        peer.handle_message(NOW, relay, Message::Challenge { root: *root, nonce: NONCE });
+        peer.handle_message(NOW, relay, Message::Welcome(welcome.clone()));
+        let [neighbour, _] = [sender, bystander].map(|key| {
+            let link = peer.add_neighbour(NOW, key.public());
+            let set = vec![(feed.id(), Interest { hops: 0, carry: false })];
+            peer.handle_message(NOW, link, Message::Interests { set, unset: Vec::new() });
+            link
+        });
+        assert!(peer.is_connected());
+
+        let mut hub = Hub::new(NOW, *root, welcome.clone(), 1);
+        let [tab, _] = [(&hellos[0], receiver), (&hellos[1], sender)].map(|(hello, other)| {
+            let link = hub.add_tab(NOW, NONCE);
+            let presence =
+                Presence { neighbours: vec![other.public()], has_room: true, carries: true };
+            hub.handle_message(NOW, link, hello.clone());
+            hub.handle_message(NOW, link, Message::Follow(vec![feed.clone()]));
+            hub.handle_message(NOW, link, Message::Presence(Some(presence)));
+            link
+        });
+        assert_eq!(hub.followers(feed.id()), 2);
+
+        let mut live = Self { now: NOW, peer, relay, neighbour, hub, tab };
+        // Long enough for the peer to have asked for candidates.
+        live.wait(Duration::from_secs(1));
+        live
+    }
+
+    /// Delivers `bytes` from the peer's neighbour, from its relay, and from the hub's tab.
+    pub(crate) fn hear(&mut self, bytes: &[u8]) {
+        let signed = Message::decode(bytes).ok().and_then(signed_afresh).map(|m| m.encode());
+        for bytes in signed.as_deref().into_iter().chain([bytes]) {
+            self.peer.handle_bytes(self.now, self.neighbour, bytes);
+            self.peer.handle_bytes(self.now, self.relay, bytes);
+            self.hub.handle_bytes(self.now, self.tab, bytes);
+            self.wait(Duration::from_millis(PAUSE));
+        }
+    }
+
+    /// Publishes to whatever the messages made of the hub, and lets the timers that they set fire.
+    pub(crate) fn run_out(mut self) {
+        self.hub.publish(&PREPARED.stored);
+        for seconds in WAITS {
+            self.wait(Duration::from_secs(seconds));
+        }
+    }
+
+    fn wait(&mut self, duration: Duration) {
+        self.now = self.now + duration;
+        self.peer.handle_timeout(self.now);
+        self.hub.handle_timeout(self.now);
+        while let Some(event) = self.peer.poll_event() {
+            match event {
+                peer::Event::Send(_, message) => check_sent(&message),
+                peer::Event::Store(bundle, _) => {
+                    assert!(bundle.is_genuine() && bundle.is_whole());
+                    assert_eq!(bundle.header().feed, cast::feed().id());
+                }
+                peer::Event::Load(link, load) => {
+                    self.peer.handle_loaded(self.now, link, fill(load));
+                }
+                peer::Event::CreateOffer(link) | peer::Event::CreateAnswer(link, _) => {
+                    self.peer.handle_description(self.now, link, "v=0".into());
+                }
+                peer::Event::AcceptAnswer(link, _) => self.peer.handle_open(self.now, link),
+                _ => {}
+            }
+        }
+        while let Some(event) = self.hub.poll_event() {
+            match event {
+                hub::Event::Send(_, message) => check_sent(&message),
+                hub::Event::Load(link, load) => self.hub.handle_loaded(link, fill(load)),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn signed_afresh(message: Message) -> Option<Message> {
+    let Prepared { keys: [sender, ..], signer, .. } = &*PREPARED;
+    let sign = |bundle: &Bundle| {
+        let digests = bundle.records().map(Sealed::digest).collect();
+        let header = Signed::new(Header { digests, ..bundle.header().clone() }, signer);
+        Bundle::from_parts(header, bundle.records().cloned().map(Some).collect())
+    };
+    match message {
+        Message::Bundle(bundle) => Some(Message::Bundle(sign(&bundle))),
+        Message::History(chain, page) => {
+            Some(Message::History(chain, page.iter().map(sign).collect()))
+        }
+        Message::Signal(signal) => {
+            Some(Message::Signal(Box::new(Signed::new(signal.unverified().clone(), sender))))
+        }
+        _ => None,
+    }
+}
+
+fn fill(mut load: Load) -> Load {
+    let stored = PREPARED.stored.reference();
+    if load.chain() == stored.chain && load.span().contains(stored.number) {
+        let _ = load.push(PREPARED.stored.clone());
+    }
+    load
+}
+
+/// Nobody may be led to send what would get them cut as undecodable.
+fn check_sent(message: &Message) {
+    assert_eq!(Message::decode(&message.encode()).as_ref(), Ok(message));
+}

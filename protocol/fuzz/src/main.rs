@@ -1,0 +1,84 @@
+//! Fuzzes all that reads bytes from a link: the decoder, the framer, a peer and a hub.
+//!
+//! An input is one or more messages with [`SEPARATOR`] between them, so a message is a seed as it
+//! stands, and the fuzzer can splice seeds into a conversation.
+
+#![no_main]
+
+#[expect(dead_code, reason = "the tests use more of it")]
+#[path = "../../tests/protocol/cast.rs"]
+mod cast;
+mod live;
+
+use feedex_protocol::{Bundle, Framer, Message};
+
+use crate::live::Live;
+
+const SEPARATOR: &[u8] = b"||||";
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut framer = Framer::default();
+    let mut live = None;
+    for bytes in split(input) {
+        if let Ok(Some(message)) = framer.handle_frame(bytes) {
+            assert!(message.ends_with(&bytes[1..]));
+        }
+        check_framing(bytes);
+        if let Ok(message) = Message::decode(bytes) {
+            check_message(&message);
+            // Greetings cost signatures, so they wait for an input that could reach a handler.
+            live.get_or_insert_with(Live::new);
+        }
+        if let Some(live) = &mut live {
+            live.hear(bytes);
+        }
+    }
+    if let Some(live) = live {
+        live.run_out();
+    }
+});
+
+fn split(input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = Some(input);
+    std::iter::from_fn(move || {
+        let bytes = rest?;
+        let end = bytes.windows(SEPARATOR.len()).position(|window| window == SEPARATOR);
+        rest = end.map(|end| &bytes[end + SEPARATOR.len()..]);
+        Some(&bytes[..end.unwrap_or(bytes.len())])
+    })
+}
+
+fn check_framing(bytes: &[u8]) {
+    if bytes.is_empty() {
+        return;
+    }
+    let (mut sender, mut receiver) = (Framer::default(), Framer::default());
+    sender.send(bytes.to_vec()).unwrap();
+    let mut received = None;
+    while let Some(frame) = sender.poll_frame() {
+        received = receiver.handle_frame(&frame).unwrap();
+        while let Some(acknowledgement) = receiver.poll_frame() {
+            sender.handle_frame(&acknowledgement).unwrap();
+        }
+    }
+    assert_eq!(received.as_deref(), Some(bytes));
+}
+
+fn check_message(message: &Message) {
+    let encoded = message.encode();
+    assert_eq!(message.encoded_len(), encoded.len());
+    assert_eq!(Message::decode(&encoded).as_ref(), Ok(message));
+    match message {
+        Message::Bundle(bundle) => check_bundle(bundle),
+        Message::History(_, bundles) => bundles.iter().for_each(check_bundle),
+        _ => {}
+    }
+}
+
+fn check_bundle(bundle: &Bundle) {
+    assert_eq!(Bundle::from_bytes(&bundle.to_bytes()).as_ref(), Ok(bundle));
+    if bundle.is_genuine() {
+        assert!(bundle.records().all(|record| bundle.header().digests.contains(&record.digest())));
+        assert!(bundle.pruned(|slot| slot % 2 == 0).is_genuine());
+    }
+}
