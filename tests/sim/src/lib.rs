@@ -2,9 +2,11 @@
 //! [`Hub`](feedex_protocol::Hub). The same seed gives the same run.
 //!
 //! A [`Workload`] says who follows what and when it is published. The world plays the browsers, the
-//! relay's driver and the network between them. [`paper`] and [`relayed`] are the experiments.
+//! relay's driver and the network between them. [`paper`] and [`relayed`] are the experiments on it,
+//! and [`polling`] tries the relay's policies for fetching.
 
 pub mod paper;
+pub mod polling;
 pub mod relayed;
 mod sample;
 mod workload;

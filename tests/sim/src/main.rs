@@ -8,7 +8,7 @@ use std::{io::Write, path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use feedex_sim::{
-    Pace, Workload, paper,
+    Pace, Workload, paper, polling,
     relayed::{self, Scenario},
 };
 use humantime::parse_duration;
@@ -47,6 +47,8 @@ enum Command {
     Churn(Changes),
     /// Free riders, liars, stallers and forgers
     Misbehaviour(Changes),
+    /// One relay polls 245 feeds for 10 days: hourly, by the paper's rule, and adaptively
+    Polling,
     /// Run every experiment on five seeds, and check each against its targets
     Survey {
         /// Run only the experiment with this command's name
@@ -136,6 +138,7 @@ fn run(Cli { command, seed, json }: Cli) -> Result<()> {
             ensure!(interval >= Duration::from_secs(60), "--interval must be at least 1m");
             return print(&paper::run(&size.apply(paper::WORKLOAD)?, interval, seed), json);
         }
+        Command::Polling => return print(&polling::run(&polling::WORKLOAD, seed), json),
         Command::Survey { only, charts } => {
             return survey::run(only.as_deref(), seed, charts.as_deref());
         }

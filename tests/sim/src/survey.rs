@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use feedex_sim::{
-    Sample, paper,
+    Sample, paper, polling,
     relayed::{self, DEADLINE, Report, Scenario},
 };
 use plotters::chart::SeriesLabelPosition::{LowerRight, UpperLeft};
@@ -20,12 +20,13 @@ const PAPER_HOURS: [f64; 6] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
 
 type Experiment = fn(&mut Survey) -> Result<()>;
 
-const EXPERIMENTS: [(&str, Experiment); 5] = [
+const EXPERIMENTS: [(&str, Experiment); 6] = [
     ("paper", paper),
     ("load", |survey| server_load(survey, "load", &Scenario::LOAD, 90.0)),
     ("long-tail", |survey| server_load(survey, "long-tail", &Scenario::LONG_TAIL, 70.0)),
     ("churn", churn),
     ("misbehaviour", misbehaviour),
+    ("polling", polling),
 ];
 
 struct Survey<'a> {
@@ -216,6 +217,29 @@ fn misbehaviour(survey: &mut Survey) -> Result<()> {
         legend: LowerRight,
     };
     survey.draw("misbehaviour", chart)
+}
+
+fn polling(survey: &mut Survey) -> Result<()> {
+    let reports = survey.on_each_seed(|seed| polling::run(&polling::WORKLOAD, seed));
+    for (at, name) in ["hourly", "the paper's rule", "adaptive"].into_iter().enumerate() {
+        println!(" {name}");
+        let outcomes: Vec<_> =
+            reports.iter().map(|r| [r.hourly, r.freshness, r.adaptive][at]).collect();
+        survey.row("requests", &outcomes, Target::None, |o| o.requests as f64);
+        survey.row("mean lag, min", &outcomes, Target::None, |o| o.mean_lag_s / 60.0);
+        survey.row("entries lost", &outcomes, Target::None, |o| o.lost as f64);
+    }
+    let mut row = |name, target, figure: fn(&polling::Report) -> f64| {
+        survey.row(name, &reports, target, figure)
+    };
+    row("requests over hourly", Target::AtMost(1.0), |r| {
+        r.adaptive.requests as f64 / r.hourly.requests as f64
+    });
+    row("losses over hourly", Target::AtMost(1.0), |r| {
+        r.adaptive.lost as f64 / r.hourly.lost as f64
+    });
+    row("times less lag", Target::AtLeast(1.5), |r| r.hourly.mean_lag_s / r.adaptive.mean_lag_s);
+    Ok(())
 }
 
 fn cumulative(sample: &Sample, upto: f64) -> Vec<(f64, f64)> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use feedex_protocol::peer::Config;
 use feedex_sim::{
-    Conduct, Pace, Workload, paper,
+    Conduct, Pace, Workload, paper, polling,
     relayed::{self, Report, Scenario},
 };
 
@@ -89,4 +89,11 @@ fn every_kind_of_bad_neighbour_is_cut() {
     for conduct in Conduct::BAD {
         assert!(cuts.minutes_to_cut[&conduct].quantile(0.5) < 30.0, "{conduct:?}");
     }
+}
+
+#[test]
+fn adaptive_polling_beats_hourly_with_no_more_requests() {
+    let polling::Report { hourly, adaptive, .. } = polling::run(&polling::WORKLOAD, 1);
+    assert!(adaptive.requests <= hourly.requests && adaptive.lost <= hourly.lost, "{adaptive:?}");
+    assert!(1.5 * adaptive.mean_lag_s <= hourly.mean_lag_s, "{adaptive:?} {hourly:?}");
 }
