@@ -2,12 +2,17 @@
 
 use std::{
     net::SocketAddr,
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::{Context, bail, ensure};
-use clap::{ArgAction, Command, Parser, builder::BoolishValueParser};
+use clap::{
+    ArgAction, Command, Parser,
+    builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser},
+};
+use feedex_schedule::Policy;
 use humantime::parse_duration;
 use url::Url;
 
@@ -15,6 +20,7 @@ use crate::PeerAddress;
 
 /// Relays that one relay may federate with.
 const MAX_PEERS: usize = 64;
+const LONGEST_INTERVAL: Duration = Duration::from_secs(366 * 24 * 3600);
 /// From the HTTP port to the default one for peers, so that relays on adjacent ports do not clash.
 const PEER_PORT_OFFSET: u16 = 1000;
 
@@ -33,9 +39,13 @@ pub struct Config {
     #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = Config::DEFAULT_DATA)]
     pub data: PathBuf,
 
-    /// The address at which readers reach this relay, also given to publishers as its contact
+    /// The address at which readers reach this relay, and at which WebSub hubs push to it
     #[arg(long, env = "FEEDEX_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<Url>,
+
+    /// A web or e-mail address for publishers, sent in User-Agent [default: the relay's address]
+    #[arg(long, env = "FEEDEX_CONTACT", value_name = "ADDRESS")]
+    pub contact: Option<String>,
 
     /// A relay to trust and exchange entries with: /dns/NAME/tcp/PORT/p2p/ID, the same with
     /// /ip4/IP or /ip6/IP, or only the ID of one that dials this relay. Repeat it for each
@@ -61,6 +71,26 @@ pub struct Config {
     /// The longest time between fetches of one feed
     #[arg(long, env = "FEEDEX_MAX_INTERVAL", value_name = "D", default_value = "4h", value_parser = parse_duration)]
     pub max_interval: Duration,
+
+    /// How to choose intervals: by each feed's rate and daily pattern, or by the paper's rule
+    #[arg(
+        long, env = "FEEDEX_POLICY", default_value = "adaptive",
+        value_parser = PossibleValuesParser::new(["adaptive", "freshness"])
+            .map(|name| if name == "adaptive" { Policy::Adaptive } else { Policy::Freshness })
+    )]
+    pub policy: Policy,
+
+    /// How long to go on fetching a feed that nobody wants
+    #[arg(long, env = "FEEDEX_FORGET_AFTER", value_name = "D", default_value = "30d", value_parser = parse_duration)]
+    pub forget_after: Duration,
+
+    /// How long to keep entries that have left their publisher's document, from when they came
+    #[arg(long, env = "FEEDEX_RETENTION", value_name = "D", default_value = "90d", value_parser = parse_duration)]
+    pub retention: Duration,
+
+    /// New feeds to take up in a minute. Five minutes' worth may come at once
+    #[arg(long, env = "FEEDEX_NEW_FEEDS_PER_MINUTE", value_name = "N", default_value = "1000")]
+    pub new_feeds_per_minute: u32,
 
     /// The time between feed fetches from one host
     #[arg(long, env = "FEEDEX_HOST_DELAY", value_name = "D", default_value = "1s", value_parser = parse_duration)]
@@ -109,6 +139,10 @@ impl Config {
             .context("the port of --listen is too high to derive one for peers: give --peer-listen")
     }
 
+    pub(crate) fn interval_bounds(&self) -> RangeInclusive<Duration> {
+        self.min_interval..=self.max_interval
+    }
+
     pub(crate) fn validate(&self) -> anyhow::Result<()> {
         let (min, max) = (self.min_interval, self.max_interval);
         ensure!(
@@ -117,6 +151,7 @@ impl Config {
             humantime::format_duration(min),
             humantime::format_duration(max),
         );
+        ensure!(max <= LONGEST_INTERVAL, "--max-interval may be at most a year");
         ensure!(self.peer.len() <= MAX_PEERS, "--peer may be given at most {MAX_PEERS} times");
         let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
         ensure!(

@@ -65,8 +65,15 @@ impl Server {
             (federation, driver) = Federation::new(keys.clone(), store.clone(), overlay.clone());
             peering = Some((federation.clone(), driver, network));
         }
-        let poller =
-            Arc::new(Poller::new(config, keys, store.clone(), overlay.clone(), federation)?);
+        let contact = config.contact.clone().unwrap_or_else(|| url.clone());
+        let poller = Arc::new(Poller::new(
+            config,
+            &contact,
+            keys,
+            store.clone(),
+            overlay.clone(),
+            federation,
+        )?);
         Ok(Self { relay: Relay { store, overlay, poller }, url, address, http, stun, peering })
     }
 
@@ -97,7 +104,9 @@ impl Server {
                 never = network.run(federation) => never,
             })
         };
+        let Config { retention, forget_after, .. } = self.relay.poller.config;
         tokio::select! {
+            never = self.relay.store.retain(retention, forget_after) => match never {},
             Some(never) = federate => match never {},
             result = axum::serve(listener, http::router(self.relay.clone())) => Ok(result?),
             never = stun::serve(self.stun) => match never {},

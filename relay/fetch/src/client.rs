@@ -87,10 +87,17 @@ impl Client {
 
     /// Fetches with `GET`, following redirects.
     pub async fn get(&self, request: Request) -> Result<Response, Error> {
+        self.send(Route::new(request, None)).await
+    }
+
+    /// Sends an encoded form with `POST`, and again to wherever it is redirected.
+    pub async fn post_form(&self, request: Request, form: String) -> Result<Response, Error> {
+        self.send(Route::new(request, Some(form))).await
+    }
+
+    async fn send(&self, route: Route) -> Result<Response, Error> {
         let limit = self.options.timeout;
-        tokio::time::timeout(limit, self.follow(Route::new(request)))
-            .await
-            .map_err(|_| Error::TimedOut(limit))?
+        tokio::time::timeout(limit, self.follow(route)).await.map_err(|_| Error::TimedOut(limit))?
     }
 
     async fn follow(&self, mut route: Route) -> Result<Response, Error> {

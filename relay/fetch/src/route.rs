@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use reqwest::{
     StatusCode,
-    header::{AUTHORIZATION, COOKIE, HeaderMap, LOCATION},
+    header::{AUTHORIZATION, CONTENT_TYPE, COOKIE, HeaderMap, LOCATION},
 };
 use url::Url;
 
@@ -15,6 +15,7 @@ pub(crate) struct Route {
     /// Never holds credentials.
     url: Url,
     headers: HeaderMap,
+    form: Option<String>,
     credentials: Option<Credentials>,
     redirects: usize,
     all_permanent: bool,
@@ -22,11 +23,12 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    pub(crate) fn new(Request { mut url, headers }: Request) -> Self {
+    pub(crate) fn new(Request { mut url, headers }: Request, form: Option<String>) -> Self {
         Self {
             credentials: Credentials::take(&mut url),
             url,
             headers,
+            form,
             redirects: 0,
             all_permanent: true,
             permanent_url: None,
@@ -43,7 +45,11 @@ impl Route {
 
     /// The request for the current hop.
     pub(crate) fn request(&self, http: &reqwest::Client) -> reqwest::RequestBuilder {
-        let mut request = http.get(self.url.clone());
+        let mut request = match self.form.clone() {
+            Some(form) => (http.post(self.url.clone()).body(form))
+                .header(CONTENT_TYPE, "application/x-www-form-urlencoded"),
+            None => http.get(self.url.clone()),
+        };
         if let Some(Credentials { user, password }) = &self.credentials {
             let decode = |text| percent_decode_str(text).decode_utf8_lossy();
             request = request.basic_auth(decode(user), password.as_deref().map(decode));

@@ -8,10 +8,10 @@ use axum::{
 };
 use feedex_protocol::{FeedAddress, FeedStatus};
 use serde::Deserialize;
-use tracing::error;
 use url::Url;
 
-use crate::server::Relay;
+use super::Failure;
+use crate::{poller::Vitals, server::Relay};
 
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 500;
@@ -24,65 +24,51 @@ pub(super) struct Params {
     limit: Option<usize>,
 }
 
-/// A status and a sentence, sent as `{"error": …}`.
-pub(super) struct Failure(StatusCode, String);
-
 /// `Form` reads the query of a GET and the body of a POST.
 pub(super) async fn get(
     State(relay): State<Relay>,
     params: Result<Form<Params>, FormRejection>,
 ) -> Result<Response, Failure> {
-    let Form(params) = params.map_err(|rejection| bad_request(rejection.body_text()))?;
+    let Form(params) = params?;
     let limit = params.limit.unwrap_or(DEFAULT_LIMIT);
     if !(1..=MAX_LIMIT).contains(&limit) {
-        return Err(bad_request(format!("limit must be from 1 to {MAX_LIMIT}")));
+        return Err(Failure::bad_request(format!("limit must be from 1 to {MAX_LIMIT}")));
     }
+    let (address, vitals) = resolve(&relay, parse_address(&params.url)?).await?;
+    let wanted = address.clone();
+    let stored = relay.store.read(move |db| db.newest(&wanted, limit)).await;
+    let stored = stored.map_err(Failure::internal)?;
+    match (stored.info, vitals.status) {
+        // What was read before is still worth having while the publisher is down.
+        (Some(info), _) => {
+            let feed_url = (!address.is_private()).then(|| address.as_str());
+            let feed = feedex_ingest::json_feed(&info, &stored.entries, feed_url);
+            Ok(([(header::CONTENT_TYPE, "application/feed+json")], Json(feed)).into_response())
+        }
+        (_, Some(FeedStatus::Failed(cause))) => Err(Failure(StatusCode::BAD_GATEWAY, cause)),
+        _ => Err(Failure::internal("a feed that was read has no description")),
+    }
+}
+
+pub(super) fn parse_address(input: &str) -> Result<FeedAddress, Failure> {
     let whatwg = |text: &str| Url::parse(text).ok().map(String::from);
-    let mut address = FeedAddress::from_input(&params.url, whatwg).map_err(bad_request)?;
+    FeedAddress::from_input(input, whatwg).map_err(Failure::bad_request)
+}
 
+/// Follows `address` to the feed that it leads to, and waits until that has been fetched once.
+pub(super) async fn resolve(
+    relay: &Relay,
+    mut address: FeedAddress,
+) -> Result<(FeedAddress, Vitals), Failure> {
     for _ in 0..MAX_HOPS {
-        let mut statuses = relay.poller.follow(address.clone());
-        let status = statuses.wait_for(Option::is_some).await.map_err(internal)?.clone();
-        if let Some(FeedStatus::Elsewhere(next)) = status {
-            address = next;
-            continue;
-        }
-        let wanted = address.clone();
-        let stored =
-            relay.store.read(move |db| db.newest(&wanted, limit)).await.map_err(internal)?;
-        match (stored.moved, stored.info, status) {
-            (Some(next), ..) => address = next,
-            // What was read before is still worth having while the publisher is down.
-            (_, Some(info), _) => {
-                let feed_url = (!address.is_private()).then(|| address.as_str());
-                let feed = feedex_ingest::json_feed(&info, &stored.entries, feed_url);
-                return Ok(
-                    ([(header::CONTENT_TYPE, "application/feed+json")], Json(feed)).into_response()
-                );
-            }
-            (.., Some(FeedStatus::Failed(cause))) => {
-                return Err(Failure(StatusCode::BAD_GATEWAY, cause));
-            }
-            _ => return Err(internal("a feed that was read has no description")),
+        let mut watch = relay.poller.follow(address.clone())?;
+        let vitals = watch.wait_for(|vitals| vitals.status.is_some()).await;
+        match vitals.map_err(Failure::internal)?.clone() {
+            Vitals { status: Some(FeedStatus::Elsewhere(next)), .. }
+            | Vitals { moved_to: Some(next), .. } => address = next,
+            vitals => return Ok((address, vitals)),
         }
     }
-    Err(Failure(
-        StatusCode::BAD_GATEWAY,
-        "The address leads from one place to another without end.".into(),
-    ))
-}
-
-fn bad_request(cause: impl ToString) -> Failure {
-    Failure(StatusCode::BAD_REQUEST, cause.to_string())
-}
-
-fn internal(cause: impl std::fmt::Display) -> Failure {
-    error!("cannot serve a feed: {cause:#}");
-    Failure(StatusCode::INTERNAL_SERVER_ERROR, "The relay could not read its store.".into())
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
-    }
+    let cause = "The address leads from one place to another without end.";
+    Err(Failure(StatusCode::BAD_GATEWAY, cause.into()))
 }

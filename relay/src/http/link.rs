@@ -1,6 +1,6 @@
 //! A tab's link to the relay, over a WebSocket with one message in each binary frame.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use axum::{
     extract::{
@@ -9,14 +9,16 @@ use axum::{
     },
     response::Response,
 };
-use feedex_protocol::{FeedAddress, LinkId, Message, limits};
-use tokio::sync::mpsc;
+use feedex_protocol::{FeedAddress, FeedId, FeedStatus, LinkId, Message, limits};
+use tokio::{sync::mpsc, time::Instant};
 use tracing::{debug, error};
 
 use crate::{clock, overlay::Errand, server::Relay};
 
 /// How long a tab may leave one message unread.
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long after the relay has refused some of a tab's feeds it tries them again.
+const RETRY: Duration = Duration::from_secs(10);
 /// Tabs say little, and the library's default of 128 KiB would be most of what each one costs.
 const READ_BUFFER: usize = 2048;
 
@@ -27,7 +29,13 @@ pub(super) async fn upgrade(State(relay): State<Relay>, request: WebSocketUpgrad
         .max_message_size(limits::REQUEST_BYTES)
         .on_upgrade(async move |socket| {
             let (link, outbox) = relay.overlay.add_tab();
-            let tab = Tab { relay: &relay, link, socket };
+            let tab = Tab {
+                relay: &relay,
+                link,
+                socket,
+                refused: HashMap::new(),
+                retry_at: Instant::now(),
+            };
             if let Err(error) = tab.serve(outbox).await {
                 debug!(link = link.0, "a link failed: {error:#}");
             }
@@ -39,6 +47,8 @@ struct Tab<'a> {
     relay: &'a Relay,
     link: LinkId,
     socket: WebSocket,
+    refused: HashMap<FeedId, FeedAddress>,
+    retry_at: Instant,
 }
 
 impl Tab<'_> {
@@ -51,6 +61,9 @@ impl Tab<'_> {
                     Some(message) => self.send(message).await?,
                     None => return Ok(()),
                 },
+                () = tokio::time::sleep_until(self.retry_at), if !self.refused.is_empty() => {
+                    self.retry().await?;
+                }
                 frame = self.socket.recv() => match frame.transpose()? {
                     Some(ws::Message::Binary(bytes)) => self.receive(&bytes).await?,
                     Some(ws::Message::Ping(_) | ws::Message::Pong(_)) => {}
@@ -78,12 +91,30 @@ impl Tab<'_> {
         Ok(())
     }
 
+    async fn retry(&mut self) -> anyhow::Result<()> {
+        let relay = self.relay;
+        self.refused.retain(|&feed, _| relay.overlay.followers(feed) > 0);
+        let admitted = self.refused.extract_if(|_, feed| relay.poller.follow(feed.clone()).is_ok());
+        let taken: Vec<_> = admitted.map(|(_, address)| address).collect();
+        self.retry_at = Instant::now() + RETRY;
+        if taken.is_empty() { Ok(()) } else { self.follow(taken).await }
+    }
+
     async fn follow(&mut self, addresses: Vec<FeedAddress>) -> anyhow::Result<()> {
         let mut statuses = Vec::new();
         let mut feeds = Vec::new();
         for address in addresses {
             let feed = address.id();
-            let status = self.relay.poller.follow(address).borrow().clone();
+            let status = match self.relay.poller.follow(address.clone()) {
+                Ok(vitals) => vitals.borrow().status.clone(),
+                Err(refusal) => {
+                    if self.refused.len() < limits::FEEDS {
+                        self.refused.insert(feed, address);
+                    }
+                    self.retry_at = Instant::now() + RETRY;
+                    Some(FeedStatus::Failed(refusal.to_string()))
+                }
+            };
             statuses.extend(status.map(|status| Message::Status(feed, status)));
             feeds.push(feed);
         }

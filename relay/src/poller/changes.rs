@@ -32,6 +32,16 @@ impl Judge {
     }
 }
 
+/// How a document came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Fetch,
+    /// From an address that had moved away. Its description is said again, to overrule the move.
+    Return,
+    /// From a hub, which may leave out all but the news.
+    Push,
+}
+
 /// What one fetch adds to a feed's chain.
 #[derive(Default)]
 pub(super) struct Changes {
@@ -40,6 +50,7 @@ pub(super) struct Changes {
     /// The digests of the document's description and entries, if there was a document.
     current: Option<(Sha256Digest, Vec<(EntryId, Sha256Digest)>)>,
     previous: Number,
+    new_entries: usize,
 }
 
 /// [`Changes`], sealed and signed.
@@ -47,16 +58,17 @@ pub(super) struct Changes {
 pub(super) struct Publication {
     pub(super) bundles: Vec<Bundle>,
     changes: Changes,
+    fetched: Timestamp,
 }
 
 impl Changes {
-    /// Compares a document with the store. `restate` adds the description even if it is unchanged.
+    /// Compares a document with the store.
     pub(super) fn between(
         db: &Db,
         chain: ChainId,
         mut document: Document,
         fetched: Timestamp,
-        restate: bool,
+        source: Source,
         judge: &Judge,
     ) -> Result<Self> {
         let feed = chain.feed;
@@ -71,7 +83,7 @@ impl Changes {
         let description = document.info.digest();
         let current: Vec<_> = document.entries.iter().map(|e| (e.id, e.digest())).collect();
 
-        let mut records = Vec::new();
+        let (mut records, mut new_entries) = (Vec::new(), 0);
         let mut oldest_kept = Number(u64::MAX);
         for (position, entry) in document.entries.into_iter().enumerate().rev() {
             let date = match db.known_entry(feed, entry.id)? {
@@ -81,8 +93,11 @@ impl Changes {
                 }
                 Some(known) => known.date,
                 // The position keeps entries that have no date in the document's order.
-                None => (entry.published.filter(|&published| published <= fetched))
-                    .unwrap_or(fetched - Duration::from_millis(position as u64)),
+                None => {
+                    new_entries += 1;
+                    (entry.published.filter(|&published| published <= fetched))
+                        .unwrap_or(fetched - Duration::from_millis(position as u64))
+                }
             };
             records.push(Record::Entry { entry: Box::new(entry), date });
         }
@@ -93,12 +108,13 @@ impl Changes {
             judge.upholds(&known, description)
                 && (records.is_empty() || known.number >= oldest_kept)
         });
-        if restate || !is_fresh {
+        if source == Source::Return || source == Source::Fetch && !is_fresh {
             records.push(Record::Feed(document.info));
         }
         Ok(Self {
             records,
-            current: Some((description, current)),
+            current: (source != Source::Push).then_some((description, current)),
+            new_entries,
             previous: db.last_number(chain)?,
         })
     }
@@ -107,6 +123,7 @@ impl Changes {
         Ok(Self {
             records: vec![Record::Moved(to)],
             current: None,
+            new_entries: 0,
             previous: db.last_number(chain)?,
         })
     }
@@ -126,18 +143,25 @@ impl Changes {
             self.previous,
             sealed.collect::<Result<_, _>>()?,
         );
-        Ok(Publication { bundles, changes: self })
+        Ok(Publication { bundles, changes: self, fetched })
     }
 }
 
 impl Publication {
+    /// How many of its entries are not edits.
+    pub(super) fn new_entries(&self) -> usize {
+        self.changes.new_entries
+    }
+
     pub(super) fn store(&self, db: &Db, address: &FeedAddress) -> Result<()> {
         let mut records = self.changes.records.iter();
         for bundle in &self.bundles {
             db.ingest(bundle, records.by_ref().take(bundle.records().count()).enumerate())?;
         }
         match &self.changes.current {
-            Some((description, entries)) => db.set_current(address.id(), *description, entries),
+            Some((description, entries)) => {
+                db.set_current(address.id(), self.fetched, *description, entries)
+            }
             None => Ok(()),
         }
     }

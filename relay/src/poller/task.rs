@@ -1,21 +1,18 @@
-//! The life of one followed feed.
+//! The life of one followed feed: waiting until it is due, or until someone has a word for it.
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use feedex_protocol::{Bundle, ChainId, FeedAddress, FeedId, FeedStatus, Message, Timestamp};
-use tokio::sync::{Notify, watch};
-use tracing::{debug, error, info};
+use feedex_fetch::StatusCode;
+use feedex_protocol::{FeedAddress, FeedId, FeedStatus, Message, Timestamp};
+use tokio::sync::{mpsc, watch};
+use tracing::error;
 
-use super::{
-    LINGER, Poller,
-    changes::{Changes, Judge, Publication},
-    fetcher::Found,
-};
+use super::{Command, Poller, Vitals};
 use crate::{
     clock,
     federation::{Cover, Share},
-    store::{Db, FeedRow, Validators},
+    store::{FeedRow, Lease, Validators, Wish},
 };
 
 /// How often an address that has never served a feed is checked for anyone still wanting it. Once
@@ -27,16 +24,19 @@ const STORE_RETRY: Duration = Duration::from_secs(10);
 /// no report from the other, and with no fetch of its own.
 const STANDBY_SILENCE: u32 = 2;
 const STANDBY_CHECK: u32 = 8;
+/// How long a reader's wish for a shorter interval holds, unless it is repeated.
+const WISH: Duration = Duration::from_secs(3 * 24 * 3600);
 
 pub(super) struct Task {
-    poller: Arc<Poller>,
-    feed: FeedId,
-    row: FeedRow,
+    pub(super) poller: Arc<Poller>,
+    pub(super) feed: FeedId,
+    pub(super) row: FeedRow,
     /// Whether the address has ever served a feed. Nothing is stored of one that has not.
-    proven: bool,
-    status: watch::Sender<Option<FeedStatus>>,
-    share: Share,
-    cover: Cover,
+    pub(super) proven: bool,
+    pub(super) share: Share,
+    pub(super) cover: Cover,
+    pub(super) lease: watch::Sender<Option<Lease>>,
+    vitals: watch::Sender<Vitals>,
     /// When another relay last fetched the feed in this one's place.
     relieved_at: Timestamp,
 }
@@ -45,26 +45,18 @@ impl Task {
     pub(super) async fn run(
         poller: Arc<Poller>,
         address: FeedAddress,
-        status: watch::Sender<Option<FeedStatus>>,
-        wake: Arc<Notify>,
+        vitals: watch::Sender<Vitals>,
+        lease: watch::Sender<Option<Lease>>,
+        mut inbox: mpsc::Receiver<Command>,
     ) {
-        let row = FeedRow {
-            wanted_at: clock::wall(),
-            fetched_at: Default::default(),
-            interval: poller.config.min_interval,
-            error: None,
-            validators: Validators::default(),
-            moved_to: None,
-            address,
-        };
-        let (feed, share) = (row.address.id(), poller.federation.share(&row.address).await);
-        let (cover, relieved_at) = Default::default();
-        let mut task = Self { poller, feed, row, proven: false, status, share, cover, relieved_at };
-        while let Err(error) = task.follow(&wake).await {
+        let (feed, share) = (address.id(), poller.federation.share(&address).await);
+        let (row, (cover, relieved_at)) =
+            (FeedRow::new(address, clock::wall()), Default::default());
+        let mut task =
+            Self { poller, feed, row, proven: false, share, cover, lease, vitals, relieved_at };
+        while let Err(error) = task.follow(&mut inbox).await {
             error!(host = task.row.address.host(), "the store failed: {error:#}");
-            task.report(FeedStatus::Failed(sentence(
-                &error.context("the relay cannot store entries"),
-            )));
+            task.report(FeedStatus::Failed("The relay cannot store entries.".into()));
             task.share.fetched(Vec::new(), false).await;
             // Each retry may fetch again, and the publisher should not pay for our full disk.
             tokio::time::sleep(STORE_RETRY.max(task.poller.config.min_interval)).await;
@@ -73,62 +65,107 @@ impl Task {
     }
 
     /// Polls until nobody wants the feed. An error is the store's.
-    async fn follow(&mut self, wake: &Notify) -> Result<()> {
-        let feed = self.feed;
-        if let Some(row) = self.poller.store.read(move |db| db.feed(feed)).await? {
-            // Of a feed that had lapsed, the fetch that is now due will tell.
-            let age = clock::wall() - row.fetched_at;
-            if row.moved_to.is_some() || age < LINGER.max(row.interval) {
-                self.report(row.error.clone().map_or(FeedStatus::Read, FeedStatus::Failed));
-            }
-            (self.row, self.proven) = (row, true);
-            // Tabs decline what a former peer signed, so the document is fetched and signed anew.
-            let heads = self.poller.store.read(move |db| db.document(feed)).await?;
-            if !heads.iter().all(|head| self.poller.keys.certifies(head.chain.signer)) {
-                self.row.validators = Validators::default();
-                self.row.fetched_at = self.row.fetched_at - LINGER;
-            }
-        } else {
-            self.share.consult().await;
-        }
-        let config = &self.poller.config;
-        self.row.interval = self.row.interval.clamp(config.min_interval, config.max_interval);
-
-        while let Some(wanted_at) = self.poller.keep(feed, self.linger()) {
+    async fn follow(&mut self, inbox: &mut mpsc::Receiver<Command>) -> Result<()> {
+        self.load().await?;
+        let mut grants = self.lease.subscribe();
+        while let Some(wanted_at) = self.poller.keep(self.feed, self.linger()) {
             self.row.wanted_at = wanted_at;
             self.heed_cover().await?;
-            let wait = self.wait();
-            if !wait.is_zero() {
-                let nap = if self.proven { wait } else { wait.min(PROBATION) };
-                let is_due = tokio::select! {
-                    () = wake.notified() => true,
-                    () = self.share.changed() => false,
-                    () = tokio::time::sleep(nap) => nap == wait && self.row.moved_to.is_none(),
-                };
-                if !is_due {
-                    continue;
-                }
+            self.tend_lease().await?;
+            let (now, due) = (clock::wall(), self.due());
+            if due.is_some_and(|due| due <= now) {
+                // Boxed, because nearly all tasks are idle and this is most of their size.
+                Box::pin(self.poll()).await?;
+                continue;
             }
-            self.poll().await?;
+            self.update_vitals();
+            let lease = self.row.lease.iter().flat_map(|lease| [lease.renew_at, lease.expires]);
+            let longest = if self.proven { self.poller.config.max_interval } else { PROBATION };
+            let next = lease
+                .chain(due)
+                .filter(|&at| at > now)
+                .fold(now + longest.max(PROBATION), Ord::min);
+            tokio::select! {
+                Some(command) = inbox.recv() => Box::pin(self.obey(command)).await?,
+                _ = grants.changed() => {}
+                () = self.share.changed() => {}
+                () = tokio::time::sleep(next - now) => {}
+            }
+        }
+        let (feed, poller) = (self.feed, self.poller.clone());
+        // Someone may have taken the feed up again meanwhile.
+        let is_followed = move || poller.feeds().contains_key(&feed);
+        self.poller.store.write(move |db| db.set_followed(feed, is_followed())).await
+    }
+
+    async fn load(&mut self) -> Result<()> {
+        let feed = self.feed;
+        let stored = self.poller.store.write(move |db| {
+            db.set_followed(feed, true)?;
+            db.feed(feed)?.map(|row| Ok((row, db.document(feed)?))).transpose()
+        });
+        let Some((row, heads)) = stored.await? else {
+            self.share.consult().await;
+            return Ok(());
+        };
+        (self.row, self.proven) = (row, true);
+        self.lease.send_replace(self.row.lease.clone());
+        // Of a feed that had lapsed, the fetch that is now due will tell.
+        let (now, config) = (clock::wall(), &self.poller.config);
+        let has_lapsed = now - self.row.fetched_at >= config.forget_after;
+        if !(has_lapsed && self.due().is_some_and(|due| due <= now)) {
+            self.report(self.outcome());
+        }
+        // Tabs decline what a former peer signed, so the document is fetched and signed anew.
+        if !heads.iter().all(|head| self.poller.keys.certifies(head.chain.signer)) {
+            self.row.validators = Validators::default();
+            self.row.fetched_at = self.row.fetched_at - config.max_interval;
         }
         Ok(())
     }
 
-    /// The time until the next fetch. It is capped, since the clock may have stepped back.
-    fn wait(&self) -> Duration {
-        let (row, config) = (&self.row, &self.poller.config);
-        // A moved feed is kept only to tell its readers so.
-        if row.moved_to.is_some() {
-            return LINGER;
-        }
-        let due = row.fetched_at.max(self.relieved_at) + row.interval;
-        let Some(relieved_at) = self.cover.relieved_at else {
-            return (due - clock::wall()).min(row.interval);
+    async fn obey(&mut self, command: Command) -> Result<()> {
+        let (now, config) = (clock::wall(), &self.poller.config);
+        let done = match command {
+            Command::Revive => return self.poll().await,
+            Command::Push(document) => return self.ingest_push(*document).await,
+            Command::Refresh(asked, done) => {
+                if self.row.may_refresh(config, asked) {
+                    self.poll().await?;
+                }
+                done
+            }
+            Command::Wish(interval, done) => {
+                let interval = interval.clamp(config.min_interval, config.max_interval);
+                if self.row.wish.is_none_or(|wish| wish.until <= now || interval <= wish.interval) {
+                    self.row.wish = Some(Wish { interval, until: now + WISH });
+                    self.save().await?;
+                }
+                Some(done)
+            }
         };
-        let [silence, check] =
-            [STANDBY_SILENCE, STANDBY_CHECK].map(|times| config.max_interval.saturating_mul(times));
-        let due = due.max(relieved_at + silence + config.fetch_timeout).min(row.fetched_at + check);
-        (due - clock::wall()).min(check)
+        self.update_vitals();
+        done.map(|done| done.send(self.vitals.borrow().clone()));
+        Ok(())
+    }
+
+    /// When to fetch next. A feed that has moved or is gone is kept only to tell its readers so.
+    fn due(&self) -> Option<Timestamp> {
+        let (now, row, config) = (clock::wall(), &self.row, &self.poller.config);
+        if row.moved_to.is_some() || row.http_status == Some(StatusCode::GONE.as_u16()) {
+            return None;
+        }
+        let mut due = row.fetched_at.max(self.relieved_at) + row.spacing(config, now);
+        if let Some(relieved_at) = self.cover.relieved_at {
+            let [silence, check] =
+                [STANDBY_SILENCE, STANDBY_CHECK].map(|n| config.max_interval.saturating_mul(n));
+            due = due.max(relieved_at + silence + config.fetch_timeout).min(row.fetched_at + check);
+        }
+        // A last fetch that lies far in the future means that the clock has been put back.
+        if row.fetched_at > now + config.max_interval {
+            due = now;
+        }
+        Some(due.max(row.not_before))
     }
 
     /// Takes in what other relays have done for the feed.
@@ -142,9 +179,8 @@ impl Task {
         }
         if self.cover.is_read && !self.proven {
             (self.row.interval, self.row.fetched_at) = (min_interval, clock::wall());
-            let row = self.row.clone();
-            self.poller.store.write(move |db| db.put_feed(&row)).await?;
             self.proven = true;
+            self.save().await?;
         }
         if self.cover.is_read != before.is_read {
             self.report(self.outcome());
@@ -152,136 +188,67 @@ impl Task {
         Ok(())
     }
 
+    /// Stores what the hub has granted, and asks it again when that runs low.
+    async fn tend_lease(&mut self) -> Result<()> {
+        let is_wanted = self.poller.config.public_url.is_some() && self.due().is_some();
+        let mut lease = None;
+        self.lease.send_if_modified(|shared| {
+            shared.take_if(|_| !is_wanted);
+            if let Some(due) = shared.as_mut().filter(|lease| lease.renew_at <= clock::wall()) {
+                due.renew_at = self.poller.request_lease(self.feed, due);
+            }
+            lease.clone_from(shared);
+            false
+        });
+        if self.row.lease != lease {
+            self.row.lease = lease;
+            self.save().await?;
+        }
+        Ok(())
+    }
+
+    async fn save(&self) -> Result<()> {
+        let Some(row) = self.proven.then(|| self.row.clone()) else { return Ok(()) };
+        self.poller.store.write(move |db| db.put_feed(&row)).await
+    }
+
     /// Our own failure is no concern of readers while another relay reads the feed for them.
-    fn outcome(&self) -> FeedStatus {
+    pub(super) fn outcome(&self) -> FeedStatus {
         let error = self.row.error.clone().filter(|_| !self.cover.is_read);
         error.map_or(FeedStatus::Read, FeedStatus::Failed)
     }
 
     /// How long to go on with nobody there. Every address gets one fetch, since the readers of a
-    /// feed that has moved to it may all be away.
+    /// feed that has moved to it may all be away. A `Retry-After` must be remembered while it holds.
     fn linger(&self) -> Duration {
         let is_untried = self.row.fetched_at == Timestamp::default();
-        if self.proven || is_untried { LINGER } else { Duration::ZERO }
-    }
-
-    async fn poll(&mut self) -> Result<()> {
-        let was_moved = self.row.moved_to.is_some();
-        let validators =
-            if was_moved { Validators::default() } else { self.row.validators.clone() };
-        let found = self.poller.fetcher.fetch(&self.row.address, validators).await;
-
-        // The later fetch wins an edit, so this must not follow a clock that steps back.
-        let fetched = clock::wall().max(self.row.fetched_at + Duration::from_millis(1));
-        let chain = ChainId { feed: self.feed, signer: self.poller.keys.signing.public().id() };
-        let mut row = FeedRow { fetched_at: fetched, error: None, ..self.row.clone() };
-        let mut publication = Publication::default();
-        match found {
-            Ok(Found::Document(document, validators)) => {
-                (row.validators, row.moved_to) = (validators, None);
-                let judge = Judge { keys: self.poller.keys.clone(), cover: self.cover.clone() };
-                publication = self
-                    .sign(&row, move |db| {
-                        Changes::between(db, chain, *document, fetched, was_moved, &judge)
-                    })
-                    .await?;
-            }
-            Ok(Found::Unchanged(validators)) => row.validators = validators,
-            Ok(Found::Moved(target) | Found::Page(target)) if !self.proven => {
-                self.revive(&target).await?;
-                self.row = FeedRow { interval: self.poller.config.max_interval, ..row };
-                self.report(FeedStatus::Elsewhere(target));
-                return Ok(());
-            }
-            Ok(Found::Moved(target)) if row.moved_to.as_ref() == Some(&target) => {}
-            Ok(Found::Moved(target)) => {
-                info!(host = row.address.host(), to = target.host(), "a feed has moved");
-                self.revive(&target).await?;
-                row.moved_to = Some(target.clone());
-                publication = self.sign(&row, move |db| Changes::moved(db, chain, target)).await?;
-            }
-            Ok(Found::Page(_)) => {
-                row.error = Some("The feed's address now leads to a web page.".into())
-            }
-            Err(error) => {
-                debug!(host = row.address.host(), "a fetch failed: {error}");
-                row.error = Some(sentence(&error));
-            }
-        }
-
-        let config = &self.poller.config;
-        let interval =
-            if publication.bundles.is_empty() { row.interval * 3 / 2 } else { row.interval / 2 };
-        row.interval = interval
-            .max(Duration::from_millis(100))
-            .clamp(config.min_interval, config.max_interval);
-        if self.proven || row.error.is_none() {
-            let stored = row.clone();
-            let write = move |db: &Db| {
-                publication.store(db, &stored.address)?;
-                db.put_feed(&stored).map(|()| publication.bundles)
-            };
-            let bundles = self.poller.store.write(write).await?;
-            self.proven = true;
-            self.announce(&bundles).await?;
-            self.share.fetched(bundles, row.error.is_none() && row.moved_to.is_none()).await;
-        }
-        self.row = row;
-        self.report(self.outcome());
-        Ok(())
-    }
-
-    /// Finds the changes, and seals and signs them outside any transaction.
-    async fn sign(
-        &self,
-        row: &FeedRow,
-        find: impl FnOnce(&Db) -> Result<Changes> + Send + 'static,
-    ) -> Result<Publication> {
-        let changes = self.poller.store.read(find).await?;
-        let (keys, address, fetched) =
-            (self.poller.keys.clone(), row.address.clone(), row.fetched_at);
-        tokio::task::spawn_blocking(move || changes.sign(&keys.signing, &address, fetched)).await?
-    }
-
-    /// Follows an address that another leads to. If it had itself moved, it has moved back.
-    async fn revive(&self, target: &FeedAddress) -> Result<()> {
-        let feed = target.id();
-        let row = self.poller.store.read(move |db| db.feed(feed)).await?;
-        if self.proven || row.is_some() {
-            self.poller.follow(target.clone());
-        }
-        if row.is_some_and(|row| row.moved_to.is_some()) {
-            self.poller.wake(feed);
-        }
-        Ok(())
-    }
-
-    async fn announce(&self, bundles: &[Bundle]) -> Result<()> {
-        let (feed, overlay) = (self.feed, &self.poller.overlay);
-        match bundles {
-            [] => {}
-            [bundle] => drop(overlay.drive(|hub| hub.publish(bundle))),
-            // Tabs pull a large change a page at a time, so that it holds up nothing else.
-            _ => {
-                let heads =
-                    Message::Heads(self.poller.store.read(move |db| db.heads(&[feed])).await?);
-                overlay.drive(|hub| hub.broadcast(feed, &heads));
-            }
-        }
-        Ok(())
-    }
-
-    fn report(&self, status: FeedStatus) {
-        if self.status.send_replace(Some(status.clone())).as_ref() != Some(&status) {
-            self.poller
-                .overlay
-                .drive(|hub| hub.broadcast(self.feed, &Message::Status(self.feed, status)));
+        match self.proven || is_untried || clock::wall() < self.row.not_before {
+            true => self.poller.config.forget_after,
+            false => Duration::ZERO,
         }
     }
-}
 
-fn sentence(error: &anyhow::Error) -> String {
-    let mut text = format!("{error}.");
-    text.get_mut(..1).map(str::make_ascii_uppercase);
-    text
+    pub(super) fn report(&self, status: FeedStatus) {
+        self.update_vitals();
+        let is_news =
+            |vitals: &mut Vitals| vitals.status.replace(status.clone()).as_ref() != Some(&status);
+        if self.vitals.send_if_modified(is_news) {
+            let message = Message::Status(self.feed, status);
+            self.poller.overlay.drive(|hub| hub.broadcast(self.feed, &message));
+        }
+    }
+
+    fn update_vitals(&self) {
+        let row = &self.row;
+        self.vitals.send_modify(|vitals| {
+            *vitals = Vitals {
+                status: vitals.status.take(),
+                http_status: row.http_status,
+                fetched_at: Some(row.fetched_at).filter(|&at| at != Timestamp::default()),
+                due: self.due(),
+                moved_to: row.moved_to.clone(),
+                is_pushed: row.lease.as_ref().is_some_and(|lease| clock::wall() < lease.expires),
+            }
+        });
+    }
 }

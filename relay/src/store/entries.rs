@@ -23,7 +23,6 @@ pub(crate) struct Known {
 
 /// A feed as the store has it.
 pub(crate) struct Newest {
-    pub(crate) moved: Option<FeedAddress>,
     pub(crate) info: Option<FeedInfo>,
     pub(crate) entries: Vec<Entry>,
 }
@@ -39,7 +38,7 @@ impl Db<'_> {
             return Ok(());
         }
         let mut put_entry = self.0.prepare_cached(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE, NULL)
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE, NULL, NULL)
              ON CONFLICT DO UPDATE SET (fingerprint, digest, fetched, signer, number, slot) =
                 (excluded.fingerprint, excluded.digest, excluded.fetched, excluded.signer, excluded.number, excluded.slot)
              WHERE excluded.fetched >= fetched",
@@ -117,6 +116,7 @@ impl Db<'_> {
     pub(crate) fn set_current(
         &self,
         feed: FeedId,
+        fetched: Timestamp,
         description: Sha256Digest,
         entries: &[(EntryId, Sha256Digest)],
     ) -> Result<()> {
@@ -124,11 +124,12 @@ impl Db<'_> {
             .prepare_cached("UPDATE descriptions SET seen = ? WHERE feed = ?")?
             .execute((description.0, feed.0))?;
         let mut clear = self.0.prepare_cached(
-            "UPDATE entries INDEXED BY current_entries SET current = FALSE WHERE feed = ? AND current",
+            "UPDATE entries INDEXED BY current_entries SET current = FALSE, left_at = ?
+             WHERE feed = ? AND current",
         )?;
-        clear.execute([feed.0])?;
+        clear.execute((fetched.0, feed.0))?;
         let mut set = self.0.prepare_cached(
-            "UPDATE entries SET current = TRUE, seen = ? WHERE feed = ? AND id = ?",
+            "UPDATE entries SET current = TRUE, left_at = NULL, seen = ? WHERE feed = ? AND id = ?",
         )?;
         for (entry, digest) in entries {
             set.execute((digest.0, feed.0, entry.0))?;
@@ -180,8 +181,7 @@ impl Db<'_> {
                 (SELECT signer, number, slot FROM entries WHERE feed = ?1
                  ORDER BY date DESC, number DESC, slot DESC LIMIT ?2)",
         )?;
-        let moved = self.feed(feed)?.and_then(|feed| feed.moved_to);
-        let mut newest = Newest { moved, info: None, entries: Vec::new() };
+        let mut newest = Newest { info: None, entries: Vec::new() };
         for record in query.query_and_then((feed.0, limit), &mut open)? {
             match record? {
                 Record::Entry { entry, .. } => newest.entries.push(*entry),

@@ -3,9 +3,11 @@
 //! All that comes of one fetch is written in one transaction, before any tab hears of it. So a
 //! relay that is killed at any moment has either all of a fetch or none.
 
+mod activity;
 mod bundles;
 mod entries;
 mod feeds;
+mod retention;
 
 use std::{
     fs::{DirBuilder, File},
@@ -19,7 +21,7 @@ use tokio::sync::Mutex;
 
 pub(crate) use self::{
     entries::Known,
-    feeds::{FeedRow, Validators},
+    feeds::{FeedRow, Lease, Validators, Wish},
 };
 
 /// Each runs once, in order. A released one never changes.

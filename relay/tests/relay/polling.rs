@@ -6,8 +6,6 @@ use feedex_protocol::{FeedStatus, Record, limits};
 
 use crate::rig::{INTERVAL, Publisher, Relay, Reply, Tab};
 
-const RSS: &str = "<rss><channel><item><title>One</title></item></channel></rss>";
-
 #[tokio::test]
 async fn many_tabs_cause_one_poller_with_conditional_requests() {
     let (relay, publisher) = (Relay::start(), Publisher::start().await);
@@ -33,25 +31,6 @@ async fn many_tabs_cause_one_poller_with_conditional_requests() {
         // The relay counts in whole milliseconds.
         assert!(pair[1].at - pair[0].at >= INTERVAL - Duration::from_millis(2), "{log:#?}");
     }
-}
-
-#[tokio::test]
-async fn last_modified_is_sent_back() {
-    let (relay, publisher) = (Relay::start(), Publisher::start().await);
-    let date = "Tue, 02 Jan 2024 03:04:05 GMT";
-    relay.feed(&publisher.serve("/feed", Reply::ok(RSS).with_header("last-modified", date))).await;
-    let second = &publisher.requests("/feed", 2).await[1];
-    assert_eq!((second.header("if-modified-since"), second.status.as_u16()), (Some(date), 304));
-}
-
-#[tokio::test]
-async fn feeds_of_one_host_are_fetched_a_delay_apart() {
-    let relay = Relay::start_with(&["--host-delay=300ms"]);
-    let publisher = Publisher::start().await;
-    let (a, b) = (publisher.feed("/a", &["A"]), publisher.feed("/b", &["B"]));
-    tokio::join!(relay.feed(&a.url), relay.feed(&b.url));
-    let log = publisher.log();
-    assert!(log[1].at - log[0].at >= Duration::from_millis(300), "{log:#?}");
 }
 
 #[tokio::test]

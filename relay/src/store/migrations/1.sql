@@ -9,16 +9,36 @@ CREATE TABLE keys (
 CREATE TABLE feeds (
     id BLOB PRIMARY KEY,
     address TEXT NOT NULL,
+    -- Whether it is being polled, and so is taken up again after a restart.
+    followed INTEGER NOT NULL,
+    -- When a tab or a request last wanted it.
     wanted_at INTEGER NOT NULL,
     fetched_at INTEGER NOT NULL,
+    -- The policy's choice of the time to the next fetch.
     interval INTEGER NOT NULL,
-    -- Why the last fetch failed.
+    -- Of the last fetch, if it had an answer. 410 stops the polling.
+    http_status INTEGER,
+    -- Why the last fetch failed, and how many have in a row.
     error TEXT,
+    failures INTEGER NOT NULL,
+    -- What the publisher has asked by Retry-After, by Cache-Control or Expires, and by ttl.
+    not_before INTEGER NOT NULL,
+    max_age INTEGER NOT NULL,
+    ttl INTEGER NOT NULL,
+    -- The shortest interval that a reader has asked for.
+    wish INTEGER,
+    wish_until INTEGER,
     etag BLOB,
     last_modified BLOB,
     -- Of the last body, for publishers that send no validators.
     digest BLOB,
-    moved_to TEXT
+    moved_to TEXT,
+    -- The WebSub subscription.
+    hub TEXT,
+    topic TEXT,
+    lease_seed BLOB,
+    lease_expires INTEGER,
+    lease_renew_at INTEGER
 ) STRICT;
 
 CREATE TABLE bundles (
@@ -45,6 +65,8 @@ CREATE TABLE entries (
     current INTEGER NOT NULL,
     -- Its digest when this relay last fetched it. Another relay may be served another version.
     seen BLOB,
+    -- When a fetch first found it gone from the document.
+    left_at INTEGER,
     PRIMARY KEY (feed, id)
 ) STRICT, WITHOUT ROWID;
 

@@ -23,10 +23,22 @@ impl Relay {
     }
 
     pub(crate) async fn post(&self, target: &str, form: &[(&str, &str)]) -> Answer {
-        let body = encode(form);
-        let kind = "Content-Type: application/x-www-form-urlencoded";
+        self.post_text(target, "Content-Type: application/x-www-form-urlencoded", &encode(form))
+            .await
+    }
+
+    /// Posts `body` with these header lines.
+    pub(crate) async fn post_text(&self, target: &str, lines: &str, body: &str) -> Answer {
         let length = format!("Content-Length: {}", body.len());
-        self.exchange(format!("POST {target} HTTP/1.0\r\n{kind}\r\n{length}\r\n\r\n{body}")).await
+        self.exchange(format!("POST {target} HTTP/1.0\r\n{lines}\r\n{length}\r\n\r\n{body}")).await
+    }
+
+    pub(crate) async fn refresh(&self, url: &str) -> Value {
+        self.post("/api/v1/refresh", &[("url", url)]).await.json()["feeds"][0].take()
+    }
+
+    pub(crate) async fn analysis(&self, url: &str) -> Value {
+        self.post("/api/v1/analysis", &[("url", url)]).await.json()
     }
 
     /// Asks `/api/v1/feed` for `url`.

@@ -1,4 +1,4 @@
-//! A relay of a federation. Its id and ports are known before it starts, so others can name it.
+//! A relay whose id and ports are known before it starts, so that peers and hubs can name it.
 
 use std::{
     net::TcpListener,
@@ -14,7 +14,7 @@ pub(crate) struct Member {
     pub(crate) id: String,
     /// What others give to `--peer`.
     pub(crate) peer_address: String,
-    /// Its `User-Agent`, by which a publisher tells it from others.
+    /// The contact in its `User-Agent`, by which a publisher tells it from others.
     pub(crate) agent: String,
     options: Vec<String>,
 }
@@ -27,7 +27,7 @@ impl Member {
             [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
         Self {
             peer_address: format!("/ip4/127.0.0.1/tcp/{}/p2p/{id}", peer.port()),
-            agent: format!("FeedEx/{} (+http://{http}/)", env!("CARGO_PKG_VERSION")),
+            agent: format!("http://{http}/"),
             options: vec![
                 format!("--listen={http}"),
                 format!("--public-url=http://{http}/"),

@@ -16,7 +16,7 @@ pub(crate) use self::{
     feed::Feed,
     link::{Link, new_key},
     member::Member,
-    publisher::{Publisher, Reply},
+    publisher::{Publisher, Reply, Request},
     relay::{INTERVAL, Process, Relay, failure, feedex},
     tab::Tab,
 };
@@ -27,6 +27,16 @@ const PATIENCE: Duration = Duration::from_secs(20);
 /// The output of `future`, or `None` if it takes too long.
 async fn in_time<T>(future: impl Future<Output = T>) -> Option<T> {
     tokio::time::timeout(PATIENCE, future).await.ok()
+}
+
+/// Waits for a condition that nothing announces.
+pub(crate) async fn eventually(what: &str, condition: impl AsyncFn() -> bool) {
+    let wait = async {
+        while !condition().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    assert!(in_time(wait).await.is_some(), "it never came true that {what}");
 }
 
 pub(crate) fn address(url: &str) -> FeedAddress {

@@ -29,6 +29,7 @@ pub(crate) struct Publisher {
 pub(crate) struct Request {
     pub(crate) path: String,
     pub(crate) headers: HeaderMap,
+    pub(crate) body: String,
     pub(crate) at: Instant,
     /// What it was answered with.
     pub(crate) status: StatusCode,
@@ -39,7 +40,7 @@ pub(crate) struct Request {
 pub(crate) struct Reply {
     status: StatusCode,
     headers: HeaderMap,
-    body: String,
+    body: Vec<u8>,
     stalls: bool,
 }
 
@@ -99,7 +100,7 @@ impl Publisher {
 
 impl Request {
     pub(crate) fn is_for(&self, agent: &str, path: &str) -> bool {
-        self.path == path && self.header("user-agent") == Some(agent)
+        self.path == path && contact(&self.headers) == agent
     }
 
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
@@ -108,7 +109,7 @@ impl Request {
 }
 
 impl Reply {
-    pub(crate) fn ok(body: impl Into<String>) -> Self {
+    pub(crate) fn ok(body: impl Into<Vec<u8>>) -> Self {
         Self { body: body.into(), ..Self::default() }
     }
 
@@ -152,9 +153,14 @@ impl Reply {
     }
 }
 
-async fn answer(State(site): State<Publisher>, uri: Uri, headers: HeaderMap) -> Response {
+async fn answer(
+    State(site): State<Publisher>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: String,
+) -> Response {
     let path = uri.path().to_owned();
-    let agent = headers.get(header::USER_AGENT).map_or("", |agent| agent.to_str().unwrap());
+    let agent = contact(&headers);
     let mut reply = {
         let replies = site.replies.lock().unwrap();
         let reply = replies.get(&format!("{agent} {path}")).or(replies.get(&path));
@@ -163,10 +169,15 @@ async fn answer(State(site): State<Publisher>, uri: Uri, headers: HeaderMap) -> 
     if reply.is_known_to(&headers) {
         reply = Reply { headers: reply.headers, ..Reply::status(304) };
     }
-    let request = Request { path, headers, at: Instant::now(), status: reply.status };
+    let request = Request { path, headers, body, at: Instant::now(), status: reply.status };
     site.log.send_modify(|log| log.push(request));
     if reply.stalls {
         std::future::pending::<()>().await;
     }
     (reply.status, reply.headers, reply.body).into_response()
+}
+
+fn contact(headers: &HeaderMap) -> &str {
+    let agent = headers.get(header::USER_AGENT).map_or("", |agent| agent.to_str().unwrap());
+    agent.split(['+', ';']).nth(1).unwrap_or_default()
 }

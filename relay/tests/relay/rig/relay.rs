@@ -162,6 +162,11 @@ impl Relay {
         assert!(found.is_some_and(|found| found.is_ok()), "it never logged {parts:?}");
     }
 
+    /// All that the running process has logged.
+    pub(crate) fn log(&self) -> String {
+        self.process.as_ref().expect("the relay is not running").log.borrow().clone()
+    }
+
     /// What `feedex id` prints.
     pub(crate) fn id(&self) -> String {
         let output = feedex().args(["id", "--data"]).arg(self.data()).output().unwrap();

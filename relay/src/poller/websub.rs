@@ -1,0 +1,111 @@
+//! WebSub: a feed's hub pushes its changes, and polling slows to a check for as long as it does.
+//!
+//! A hub may verify a request before it has answered it. So the lease is shared between the feed's
+//! task, which asks for it and stores it, and the callback route, which confirms it.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Result, ensure};
+use feedex_protocol::{FeedId, Sha256Digest, Timestamp, derive};
+use ring::hmac;
+use tracing::debug;
+use url::{Url, form_urlencoded};
+
+use super::{Command, Poller};
+use crate::{clock, store::Lease};
+
+/// The lease that is asked for, and the longest that is believed.
+const LEASE: Duration = Duration::from_secs(10 * 24 * 3600);
+/// The least time between two requests to a hub for one feed.
+const RENEWAL_GAP: Duration = Duration::from_secs(1);
+
+impl Lease {
+    /// One that has yet to be asked for.
+    pub(super) fn new(hub: Url, topic: Url) -> Self {
+        let (expires, renew_at) = Default::default();
+        Self { hub, topic, seed: rand::random(), expires, renew_at }
+    }
+
+    /// Makes the callback's address unguessable.
+    fn token(&self) -> Sha256Digest {
+        Sha256Digest(derive("feedex websub token", &[&self.seed]))
+    }
+
+    fn secret(&self) -> String {
+        Sha256Digest(derive("feedex websub secret", &[&self.seed])).to_string()
+    }
+
+    /// Whether `signature`, the value of `X-Hub-Signature`, shows that the hub sent `body`.
+    pub(crate) fn vouches_for(&self, body: &[u8], signature: &str) -> bool {
+        let (method, digits) = signature.split_once('=').unwrap_or_default();
+        let algorithm = match method {
+            "sha1" => hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY,
+            "sha256" => hmac::HMAC_SHA256,
+            "sha384" => hmac::HMAC_SHA384,
+            "sha512" => hmac::HMAC_SHA512,
+            _ => return false,
+        };
+        let key = hmac::Key::new(algorithm, self.secret().as_bytes());
+        base16ct::mixed::decode(digits, &mut [0; 64])
+            .is_ok_and(|tag| hmac::verify(&key, body, tag).is_ok())
+    }
+}
+
+impl Poller {
+    /// The lease whose callback has this token.
+    pub(crate) fn lease(&self, feed: FeedId, token: Sha256Digest) -> Option<Lease> {
+        // Comparing digests of the tokens keeps the time taken from telling anything.
+        let blind = |token: Sha256Digest| derive::<32>("feedex websub check", &[&token.0]);
+        let lease = self.feeds().get(&feed)?.lease.borrow().clone();
+        lease.filter(|lease| blind(lease.token()) == blind(token))
+    }
+
+    /// Takes the hub's word on how long it will push. A denial is no time at all.
+    pub(crate) fn grant(&self, feed: FeedId, granted: Option<Duration>) {
+        let feeds = self.feeds();
+        let Some(followed) = feeds.get(&feed) else { return };
+        followed.lease.send_modify(|lease| {
+            let (now, Some(lease)) = (clock::wall(), lease) else { return };
+            let length = granted.unwrap_or_default().min(LEASE);
+            lease.expires = now + length;
+            if granted.is_some() {
+                lease.renew_at = now + (length * 4 / 5).max(RENEWAL_GAP);
+            }
+        });
+    }
+
+    /// Ingests a document that the hub has vouched for. A body that is none only says to look.
+    pub(crate) async fn push(&self, feed: FeedId, topic: Url, body: Vec<u8>, kind: Option<String>) {
+        let command = match self.fetcher.parse(body, topic, kind).await {
+            Ok(document) => Command::Push(Box::new(document)),
+            Err(_) => Command::Refresh(clock::wall(), None),
+        };
+        self.command(feed, command).await;
+    }
+
+    /// Asks the hub for the lease in the background, and gives the time to try again unless it is granted.
+    pub(super) fn request_lease(self: &Arc<Self>, feed: FeedId, lease: &Lease) -> Timestamp {
+        let (poller, asked, now) = (self.clone(), lease.clone(), clock::wall());
+        tokio::spawn(async move {
+            if let Err(error) = poller.subscribe(feed, &asked).await {
+                debug!(hub = asked.hub.host_str(), "a hub took no subscription: {error}");
+            }
+        });
+        now + self.config.max_interval.max(RENEWAL_GAP)
+    }
+
+    async fn subscribe(&self, feed: FeedId, lease: &Lease) -> Result<()> {
+        let Some(public_url) = &self.config.public_url else { return Ok(()) };
+        let base = public_url.as_str().trim_end_matches('/');
+        let form = form_urlencoded::Serializer::new(String::new())
+            .append_pair("hub.mode", "subscribe")
+            .append_pair("hub.topic", lease.topic.as_str())
+            .append_pair("hub.callback", &format!("{base}/api/v1/websub/{feed}/{}", lease.token()))
+            .append_pair("hub.secret", &lease.secret())
+            .append_pair("hub.lease_seconds", &LEASE.as_secs().to_string())
+            .finish();
+        let status = self.fetcher.post(lease.hub.clone(), form).await?;
+        ensure!(status.is_success(), "it answered {status}");
+        Ok(())
+    }
+}
