@@ -257,6 +257,16 @@ impl Peer {
             None => self.carried_for(feed).collect(),
         };
         links.retain(|link| Some(*link) != from && !aware.contains(link));
+        if self.config.cuts_unhelpful && self.subscriptions.contains_key(&feed) {
+            let before = links.len();
+            links.retain(|&link| {
+                self.neighbour_mut(link).is_none_or(|n| !(n.follows(feed) && n.ledger.withholds()))
+            });
+            // In case it has no other way to hear.
+            if links.len() < before {
+                self.announce_at_tick(feed);
+            }
+        }
 
         self.exchange.cache.insert(bundle);
         for link in wanted_by {

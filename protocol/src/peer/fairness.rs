@@ -1,7 +1,10 @@
 //! Telling the neighbours that help from those that only take, from local knowledge alone.
 //!
 //! The deficit with a neighbour is what we have contributed to it less what it has contributed to
-//! us. But a link carries only a few deliveries an hour, too few to tell a free rider from bad luck
+//! us. An honest neighbour runs one up too, if we always hear first. So past an allowance we hold
+//! our offers back, which lets it offer first, and cut it only if it still does not.
+//!
+//! But a link carries only a few deliveries an hour, too few to tell a free rider from bad luck
 //! for most of a day. So a peer also checks on each neighbour now and then, by asking for a bundle
 //! that the neighbour's own set says it must have. A failed check or an unanswered want is a fault.
 
@@ -16,6 +19,8 @@ use crate::{CloseReason, FeedId, Instant, LinkId, Message};
 const DECAY: f32 = 0.998_557;
 /// The deficit that any neighbour may run up, which gives a newcomer its start.
 const ALLOWANCE: f32 = 24.0;
+/// The offers that are held back from a neighbour in deficit before it is cut.
+const CHANCES: u8 = 8;
 /// The faults that any neighbour may have, and the further share for each contribution.
 const FAULTS: f32 = 1.5;
 const FAULTS_PER_CONTRIBUTION: f32 = 0.1;
@@ -31,8 +36,10 @@ const SETTLE: Duration = Duration::from_secs(60);
 pub(super) struct Ledger {
     pub(super) given: f32,
     pub(super) taken: f32,
-    /// Offers show a will to help, even from a neighbour that others beat to it.
-    offers: f32,
+    /// The part of the deficit that its offers have excused.
+    excused: f32,
+    /// Offers held back since its last.
+    withheld: u8,
     faults: f32,
     check_at: Instant,
     /// The shared feeds in which it has shown some bundle. A liar has none of those it made up.
@@ -44,7 +51,8 @@ impl Ledger {
         Self {
             given: 0.0,
             taken: 0.0,
-            offers: 0.0,
+            excused: 0.0,
+            withheld: 0,
             faults: 0.0,
             check_at: now + FIRST_CHECK,
             shown: Vec::new(),
@@ -59,13 +67,21 @@ impl Ledger {
         }
     }
 
+    /// An offer shows a will to help, even from a neighbour that others beat to it.
     pub(super) fn note_offer(&mut self) {
-        self.offers += 1.0;
+        self.excused += if self.withheld > 0 { ALLOWANCE } else { 1.0 };
+        self.withheld = 0;
+    }
+
+    /// Tells whether to hold back an offer, to see if the neighbour makes it to us.
+    pub(super) fn withholds(&mut self) -> bool {
+        let is_in_deficit = self.given - self.taken > ALLOWANCE + self.excused;
+        self.withheld = self.withheld.saturating_add(is_in_deficit.into());
+        is_in_deficit
     }
 
     fn is_unhelpful(&self) -> bool {
-        self.given - self.taken > ALLOWANCE + self.offers
-            || self.faults > FAULTS + FAULTS_PER_CONTRIBUTION * self.taken
+        self.withheld > CHANCES || self.faults > FAULTS + FAULTS_PER_CONTRIBUTION * self.taken
     }
 }
 
@@ -137,7 +153,7 @@ impl Peer {
             return;
         };
         let ledger = &mut neighbour.ledger;
-        for score in [&mut ledger.given, &mut ledger.taken, &mut ledger.offers, &mut ledger.faults]
+        for score in [&mut ledger.given, &mut ledger.taken, &mut ledger.excused, &mut ledger.faults]
         {
             *score *= DECAY;
         }

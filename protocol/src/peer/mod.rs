@@ -223,7 +223,7 @@ impl Peer {
         if self.tick_at <= now {
             self.tick_at = now + TICK;
             self.tick_relay(now);
-            self.announce_begun(now);
+            self.tick_repairs(now);
             self.tick_neighbours(now);
         }
         if self.announce_at.take_if(|at| *at <= now).is_some() {

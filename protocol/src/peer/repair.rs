@@ -65,8 +65,8 @@ pub(super) struct Repairs {
     /// Chains that do, once a window has room.
     blocked: VecDeque<ChainId>,
     in_flight: Vec<Request>,
-    /// Feeds that have had their first bundle since the last tick.
-    begun: Vec<FeedId>,
+    /// Feeds whose heads neighbours get at the next tick.
+    unannounced: Vec<FeedId>,
 }
 
 #[derive(Debug)]
@@ -102,8 +102,9 @@ impl Peer {
     pub(super) fn hold(&mut self, now: Instant, bundle: &Bundle) {
         let feed = bundle.header().feed;
         let is_empty = |s: &Subscription| s.chains.iter().all(|chain| chain.held.hull().is_none());
+        // This shows neighbours that we keep a feed of which we held nothing when we met.
         if self.subscriptions.get(&feed).is_some_and(is_empty) {
-            self.repairs.begun.push(feed);
+            self.announce_at_tick(feed);
         }
         if let Some(chain) = self.chain_or_new(bundle.reference().chain) {
             chain.held.insert(bundle.span());
@@ -300,9 +301,14 @@ impl Peer {
         }
     }
 
-    /// Shows neighbours that we keep the feeds of which we held nothing when we met.
-    pub(super) fn announce_begun(&mut self, now: Instant) {
-        while let Some(feed) = self.repairs.begun.pop() {
+    pub(super) fn announce_at_tick(&mut self, feed: FeedId) {
+        if !self.repairs.unannounced.contains(&feed) {
+            self.repairs.unannounced.push(feed);
+        }
+    }
+
+    pub(super) fn tick_repairs(&mut self, now: Instant) {
+        while let Some(feed) = self.repairs.unannounced.pop() {
             self.announce_heads(now, feed);
         }
     }

@@ -193,3 +193,19 @@ fn silent_neighbour_expires_with_its_set() {
     let did = tab.hear(tab.relay, Message::Bundle(bundle()));
     assert_eq!(did.sent, [(tab.right, offer(&bundle()))]);
 }
+
+#[test]
+fn neighbour_in_deficit_is_cut_only_if_it_will_not_offer() {
+    let mut tab = Tab::following(feed());
+    for bundle in chain(&signer(), &feed(), 60) {
+        let offers = tab.hear(tab.relay, Message::Bundle(bundle.clone())).sent;
+        for link in [tab.left, tab.right] {
+            if offers.contains(&(link, offer(&bundle))) {
+                tab.hear(link, Message::Want(bundle.reference()));
+            } else if link == tab.right {
+                tab.hear(link, offer(&bundle));
+            }
+        }
+    }
+    assert_eq!(tab.wait(45_000).closed, [(tab.left, CloseReason::Unhelpful)]);
+}
