@@ -1,6 +1,6 @@
 // Turns the peer's values into the words that a reader sees.
 
-import type { Entry, Feed } from "feedex-peer";
+import type { Entry, Feed, Neighbour } from "feedex-peer";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -21,6 +21,19 @@ export function feedName(feed: Feed): string {
 
 export function entryName(entry: Entry): string {
   return entry.title || entry.excerpt || "Untitled";
+}
+
+/** Enough of a neighbour's id to tell it from the others. */
+export function neighbourTag({ id }: Neighbour): string {
+  return id.slice(0, 4);
+}
+
+export function neighbourHue({ id }: Neighbour): number {
+  return Number.parseInt(id.slice(0, 4), 16) % 360;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function host(address: string): string {
@@ -44,6 +57,12 @@ export function duration(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   if (seconds < 60) return `${Math.round(seconds)} s`;
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Finer than a file's size, since a quiet link carries only a few hundred bytes. */
+export function traffic(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
+  return bytes < 1e5 ? `${(bytes / 1e3).toFixed(1)} KB` : fileSize(bytes);
 }
 
 export function fileSize(bytes: number): string {

@@ -2,6 +2,7 @@
 //
 //   #/   #/unread   #/feed/FEED    a list, which /entry/FEED/ID may follow
 //   #/feeds                        the feeds, on a screen too narrow to show them beside a list
+//   #/network                      this browser's links to the relay and its neighbours
 //   #/subscribe                    the form, which ?subscribe=URL opens with an address filled in
 
 import { useLayoutEffect, useState } from "preact/hooks";
@@ -15,10 +16,12 @@ export interface EntryKey {
 
 export type Route =
   | { view: "feeds" }
+  | { view: "network" }
   | { view: "subscribe"; offered?: string }
   | { view: "list"; list: List; entry?: EntryKey };
 
 export const FEEDS_HREF = "#/feeds";
+export const NETWORK_HREF = "#/network";
 export const SUBSCRIBE_HREF = "#/subscribe";
 
 export function listHref(list: List): string {
@@ -66,7 +69,7 @@ function currentRoute(): Route {
 
   const path = currentPath();
   const [first, feed] = path;
-  if (first === "feeds" || first === "subscribe") return { view: first };
+  if (first === "feeds" || first === "network" || first === "subscribe") return { view: first };
   const list: List =
     first === "feed" && feed
       ? { kind: "feed", feed }

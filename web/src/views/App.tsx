@@ -8,6 +8,7 @@ import { type List, listHref, type Route, useRoute } from "../route";
 import { EntryList } from "./EntryList";
 import { EntryPane } from "./EntryPane";
 import { FeedList } from "./FeedList";
+import { Network } from "./Network";
 import { Notices } from "./Notices";
 import { StatusBar } from "./StatusBar";
 import { Subscribe } from "./Subscribe";
@@ -22,7 +23,8 @@ export function App(): JSX.Element {
 
   if (!feeds) return <Notices />;
   const first = feeds.length === 0;
-  const route: Route = first && asked.view !== "subscribe" ? { view: "subscribe" } : asked;
+  const route: Route =
+    first && (asked.view === "list" || asked.view === "feeds") ? { view: "subscribe" } : asked;
   const entry = route.view === "list" ? route.entry : undefined;
   const list: List = route.view === "list" ? route.list : { kind: "all" };
   const byId = new Map<string, Feed>(feeds.map((feed) => [feed.id, feed]));
@@ -34,12 +36,14 @@ export function App(): JSX.Element {
         <FeedList
           feeds={feeds}
           unread={unread}
-          current={route.view === "subscribe" ? undefined : list}
+          current={route.view === "list" || route.view === "feeds" ? list : undefined}
         />
       )}
       <main>
         {route.view === "subscribe" ? (
           <Subscribe offered={route.offered} first={first} />
+        ) : route.view === "network" ? (
+          <Network feeds={byId} />
         ) : (
           <>
             <EntryList key={listHref(list)} list={list} feeds={byId} open={entry} />
@@ -58,7 +62,7 @@ export function App(): JSX.Element {
           </>
         )}
       </main>
-      <StatusBar />
+      <StatusBar onNetworkPage={route.view === "network"} />
     </div>
   );
 }

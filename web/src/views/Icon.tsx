@@ -2,10 +2,11 @@
 
 import type { JSX } from "preact";
 
-const PATHS = {
+export const ICONS = {
   add: "M12 5v14M5 12h14",
   all: "M4 6h16M4 12h16M4 18h10",
   back: "M15 5l-7 7 7 7",
+  browser: "M3 5h18v14H3zM3 9h18M6 7h.01",
   file: "M12 4v11M7 11l5 5 5-5M5 20h14",
   neighbour: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   outward: "M7 17L17 7M9 7h8v8",
@@ -14,10 +15,10 @@ const PATHS = {
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
 };
 
-export function Icon({ name }: { name: keyof typeof PATHS }): JSX.Element {
+export function Icon({ name }: { name: keyof typeof ICONS }): JSX.Element {
   return (
     <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
-      <path d={PATHS[name]} />
+      <path d={ICONS[name]} />
     </svg>
   );
 }

@@ -7,6 +7,7 @@ import { useReader } from "../live";
 import logo from "../logo.svg";
 import { FEEDS_HREF, listHref, replaceRoute } from "../route";
 import { Icon } from "./Icon";
+import { Privacy } from "./Privacy";
 
 interface Props {
   offered: string | undefined;
@@ -83,10 +84,9 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
             </p>
           )}
           <p class="hint" aria-live="polite">
-            {waiting
-              ? "Asking the relay for this feed…"
-              : "Readers who connect to you can see your IP address and which public feeds you follow."}
+            {waiting && "Asking the relay for this feed…"}
           </p>
+          <Privacy />
         </form>
       </div>
     </section>
