@@ -1,6 +1,8 @@
 //! The node's work on the store, done one job at a time so that each sees the last one's result.
+//!
+//! A feed's jobs keep their order, and feeds take turns, so a long history holds up no other feed.
 
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 use feedex_protocol::{Bundle, FeedId, FeedStatus, LinkId, Load, limits, peer::Via};
 use gloo_timers::callback::Timeout;
@@ -29,9 +31,23 @@ pub(super) enum Job {
     RememberNeighbours,
 }
 
+impl Job {
+    fn feed(&self) -> Option<FeedId> {
+        match self {
+            Self::Keep(bundle, _) => Some(bundle.header().feed),
+            Self::Load(_, load) => Some(load.chain().feed),
+            Self::SetStatus(feed, _) => Some(*feed),
+            Self::ReadChoices | Self::RememberNeighbours => None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Jobs {
-    queue: VecDeque<Job>,
+    /// Each job with its round, in the order of the rounds. A feed has one job in a round.
+    queue: Vec<(u32, Job)>,
+    /// The round of the job that was last begun.
+    round: u32,
     is_running: bool,
     /// The last failure, and the timer that will recover from it.
     failure: Option<(String, Timeout)>,
@@ -39,6 +55,14 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
+    fn push(&mut self, job: Job) {
+        let feed = job.feed();
+        let earlier = self.queue.iter().rfind(|(_, other)| other.feed() == feed);
+        let round = earlier.map_or(self.round, |(round, _)| *round) + 1;
+        let at = self.queue.iter().take_while(|(other, _)| *other <= round).count();
+        self.queue.insert(at, (round, job));
+    }
+
     pub(super) fn error(&self) -> Option<String> {
         self.failure.as_ref().map(|(error, _)| error.clone())
     }
@@ -48,14 +72,14 @@ impl Node {
     pub(super) fn enqueue(&mut self, job: Job) {
         match job {
             Job::ReadChoices
-                if self.jobs.queue.iter().any(|job| matches!(job, Job::ReadChoices)) =>
+                if self.jobs.queue.iter().any(|(_, job)| matches!(job, Job::ReadChoices)) =>
             {
                 return;
             }
             _ if self.jobs.queue.len() >= MAX_JOBS => {
                 return self.fail(Error::because("this browser's storage cannot keep up"));
             }
-            job => self.jobs.queue.push_back(job),
+            job => self.jobs.push(job),
         }
         if !std::mem::replace(&mut self.jobs.is_running, true) {
             spawn_local(work(self.handle.clone(), self.store.clone()));
@@ -69,9 +93,10 @@ impl Node {
     }
 
     fn next_job(&mut self) -> Option<Job> {
-        let job = self.jobs.queue.pop_front();
-        self.jobs.is_running = job.is_some();
-        job
+        self.jobs.is_running = !self.jobs.queue.is_empty();
+        let (round, job) = self.jobs.is_running.then(|| self.jobs.queue.remove(0))?;
+        self.jobs.round = round;
+        Some(job)
     }
 
     /// The peer now believes that it holds what the store does not, so later it starts over.
@@ -131,7 +156,8 @@ async fn run(handle: &Handle, store: &Store, job: Job) -> Result<()> {
     };
     match job {
         Job::ReadChoices => {
-            let (relay_only, subscriptions) = (store.relay_only().await?, store.followed().await?);
+            // In this order, no feed is seen without the mode that was chosen before it.
+            let (subscriptions, relay_only) = (store.followed().await?, store.relay_only().await?);
             handle.with(|node| node.apply_choices(relay_only, subscriptions));
         }
         Job::Keep(bundle, via) => {
