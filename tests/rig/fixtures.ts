@@ -13,7 +13,7 @@ import { Relay } from "./relay";
 
 interface ProfileOptions extends BrowserContextOptions {
   /** Runs in each page before the reader does. */
-  prepare?: () => void;
+  prepare?: (() => void) | (() => void)[];
 }
 
 interface Fixtures {
@@ -51,11 +51,11 @@ export const test = base.extend<Fixtures>({
   openReader: async ({ browser, relay }, use) => {
     const profiles: BrowserContext[] = [];
     const uncaught: Error[] = [];
-    await use(async ({ prepare, ...options } = {}) => {
+    await use(async ({ prepare = [], ...options } = {}) => {
       const profile = await browser.newContext(options);
       profiles.push(profile);
       profile.on("weberror", (error) => uncaught.push(error.error()));
-      if (prepare) await profile.addInitScript(prepare);
+      for (const script of [prepare].flat()) await profile.addInitScript(script);
       return Reader.open(profile, relay);
     });
     await Promise.all(profiles.map((profile) => profile.close()));

@@ -12,6 +12,10 @@ export class Reader {
   readonly pane: Locator;
   readonly status: Locator;
   readonly problem: Locator;
+  /** The switch, on the form and on the network page. */
+  readonly relayOnly: Locator;
+  /** On the network page. */
+  readonly neighbours: Locator;
   readonly #relay: Relay;
 
   private constructor(page: Page, relay: Relay) {
@@ -22,6 +26,8 @@ export class Reader {
     this.pane = page.getByRole("region", { name: "Entry", exact: true });
     this.status = page.getByRole("status");
     this.problem = page.getByRole("alert");
+    this.relayOnly = page.getByRole("switch", { name: "Relay only" });
+    this.neighbours = page.getByRole("group", { name: /^Neighbour / });
     this.#relay = relay;
   }
 
@@ -46,6 +52,18 @@ export class Reader {
     await expect(this.page.getByRole("button", { name: "Unsubscribe" })).toBeVisible();
   }
 
+  async openNetwork(): Promise<void> {
+    await this.page.getByRole("link", { name: "Network" }).click();
+    await expect(this.page.getByRole("heading", { name: "Network", exact: true })).toBeVisible();
+  }
+
+  /** Flips the switch, and waits for the peer to have followed. */
+  async setRelayOnly(on: boolean): Promise<void> {
+    await expect(this.relayOnly).toBeChecked({ checked: !on });
+    await this.relayOnly.click();
+    await expect(this.relayOnly).toBeChecked({ checked: on });
+  }
+
   /** The link to a feed's list, or to "All entries" or "Unread". */
   list(name: string): Locator {
     return this.feeds.getByRole("link", { name });
@@ -60,6 +78,10 @@ export class Reader {
     await expect
       .poll(async () => (await this.titles.allTextContents()).sort())
       .toEqual(titles.toSorted());
+  }
+
+  async expectExactNeighbours(count: number): Promise<void> {
+    await expect(this.status).toContainText(`· ${count} neighbour`);
   }
 
   async expectNeighbours(atLeast: number): Promise<void> {
