@@ -33,11 +33,21 @@ export class Relay {
   async restart(): Promise<void> {
     await this.kill();
     const interval = `${POLL_INTERVAL_MS}ms`;
-    const child = spawn(setting("FEEDEX_BINARY"), [
-      ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
-      ...["--min-interval", interval, "--max-interval", interval, "--host-delay", "0s"],
-      ...["--allow-private", "--fetch-timeout", "5s", ...this.#options],
-    ]);
+    // As variables, so that an option may override them.
+    const env = {
+      ...process.env,
+      FEEDEX_MIN_INTERVAL: interval,
+      FEEDEX_MAX_INTERVAL: interval,
+      FEEDEX_FETCH_TIMEOUT: "5s",
+    };
+    const child = spawn(
+      setting("FEEDEX_BINARY"),
+      [
+        ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
+        ...["--host-delay", "0s", "--allow-private", ...this.#options],
+      ],
+      { env },
+    );
     this.#process = child;
     this.url = await new Promise<string>((resolve, reject) => {
       const start = this.log.length;

@@ -19,6 +19,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("gossipsub", |workspace| {
         run(&mut workspace.cargo(&["run", "--locked", "--package", "feedex-gossipsub"]))
     }),
+    ("browsers", |workspace| bench_in_browser(workspace, "browsers")),
+    ("neighbours", |workspace| bench_in_browser(workspace, "neighbours")),
 ];
 
 pub(crate) fn test(workspace: &Workspace) -> Result<()> {
