@@ -2,13 +2,14 @@
 //!
 //! The poller fetches each wanted feed and signs what is new into bundles. The store keeps them.
 //! The overlay drives the protocol's hub, which gets them to tabs. HTTP brings the tabs in.
-//! The federation exchanges bundles with other relays.
+//! The federation exchanges bundles with other relays. Media fetches images, icons and articles.
 
 mod clock;
 mod config;
 mod federation;
 mod http;
 mod keys;
+mod media;
 mod overlay;
 mod poller;
 mod server;

@@ -11,6 +11,7 @@ use crate::{
     federation::{Driver, Federation, Network},
     http,
     keys::Keys,
+    media::Media,
     overlay::Overlay,
     poller::Poller,
     store::Store,
@@ -34,6 +35,7 @@ pub(crate) struct Relay {
     pub(crate) store: Store,
     pub(crate) overlay: Arc<Overlay>,
     pub(crate) poller: Arc<Poller>,
+    pub(crate) media: Arc<Media>,
 }
 
 impl Server {
@@ -74,7 +76,9 @@ impl Server {
             overlay.clone(),
             federation,
         )?);
-        Ok(Self { relay: Relay { store, overlay, poller }, url, address, http, stun, peering })
+        let media = Arc::new(Media::new(store.clone(), poller.clone(), &contact)?);
+        let relay = Relay { store, overlay, poller, media };
+        Ok(Self { relay, url, address, http, stun, peering })
     }
 
     /// The reader's address.

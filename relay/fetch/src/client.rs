@@ -85,6 +85,12 @@ impl Client {
         Ok(Self { http, options: Arc::new(options) })
     }
 
+    /// A client on the same connections, with another [`Options::timeout`] and [`Options::max_body`].
+    pub fn with_limits(&self, timeout: Duration, max_body: usize) -> Self {
+        let options = Options { timeout, max_body, ..Options::clone(&self.options) };
+        Self { options: Arc::new(options), ..self.clone() }
+    }
+
     /// Fetches with `GET`, following redirects.
     pub async fn get(&self, request: Request) -> Result<Response, Error> {
         self.send(Route::new(request, None)).await

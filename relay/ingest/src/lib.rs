@@ -22,6 +22,7 @@ mod json;
 mod json_feed;
 mod limit;
 mod link;
+pub mod page;
 mod text;
 mod xml;
 

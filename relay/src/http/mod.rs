@@ -5,11 +5,13 @@ mod assets;
 mod failure;
 mod feed;
 mod link;
+mod media;
 mod refresh;
 mod websub;
 
 use axum::{
     Router,
+    middleware::map_response,
     routing::{get, post},
 };
 
@@ -17,6 +19,11 @@ use self::failure::Failure;
 use crate::server::Relay;
 
 pub(crate) fn router(relay: Relay) -> Router {
+    let media = Router::new()
+        .route("/api/v1/image", get(media::image))
+        .route("/api/v1/icon", get(media::icon))
+        .route("/api/v1/article", post(media::article))
+        .route_layer(map_response(media::confine));
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/api/v1/feed", get(feed::get).post(feed::get))
@@ -24,6 +31,7 @@ pub(crate) fn router(relay: Relay) -> Router {
         .route("/api/v1/refresh", post(refresh::post))
         .route("/api/v1/websub/{feed}/{token}", get(websub::verify).post(websub::push))
         .route("/api/v1/link", get(link::upgrade))
+        .merge(media)
         .fallback(get(assets::get))
         .with_state(relay)
 }

@@ -133,7 +133,7 @@ impl Fetcher {
     }
 
     /// Makes a request once it is its host's turn and there is a slot for it.
-    async fn politely(
+    pub(super) async fn politely(
         &self,
         host: &str,
         request: impl Future<Output = Result<Response, feedex_fetch::Error>>,

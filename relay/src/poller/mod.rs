@@ -144,6 +144,15 @@ impl Poller {
         vitals.await.ok()
     }
 
+    /// Makes a request that is not for a feed, in its turn among those that are.
+    pub(crate) async fn politely(
+        &self,
+        host: &str,
+        request: impl Future<Output = Result<feedex_fetch::Response, feedex_fetch::Error>>,
+    ) -> anyhow::Result<feedex_fetch::Response> {
+        Ok(self.fetcher.politely(host, request).await?.0)
+    }
+
     fn start(self: &Arc<Self>, address: FeedAddress, wanted_at: Timestamp) -> Followed {
         let (commands, inbox) = mpsc::channel(COMMANDS);
         let (vitals, lease) = (watch::Sender::default(), watch::Sender::default());

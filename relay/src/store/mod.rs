@@ -7,6 +7,7 @@ mod activity;
 mod bundles;
 mod entries;
 mod feeds;
+mod media;
 mod retention;
 
 use std::{
@@ -22,6 +23,7 @@ use tokio::sync::Mutex;
 pub(crate) use self::{
     entries::Known,
     feeds::{FeedRow, Lease, Validators, Wish},
+    media::Icon,
 };
 
 /// Each runs once, in order. A released one never changes.

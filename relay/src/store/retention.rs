@@ -46,7 +46,7 @@ impl Db<'_> {
             .0
             .prepare_cached("DELETE FROM feeds WHERE id = ? AND NOT followed AND wanted_at < ?")?;
         if forget.execute((feed.0, abandoned.0))? > 0 {
-            for table in ["bundles", "entries", "descriptions"] {
+            for table in ["bundles", "entries", "descriptions", "icons"] {
                 self.0.execute(&format!("DELETE FROM {table} WHERE feed = ?"), [feed.0])?;
             }
             return Ok(());

@@ -1,11 +1,14 @@
 //! The real `feedex` binary, between a loopback publisher and tabs on WebSockets.
 
 mod api;
+mod articles;
 mod asking;
 mod bounds;
 mod data;
 mod federation;
 mod guard;
+mod icons;
+mod images;
 mod links;
 mod manners;
 mod moves;

@@ -84,3 +84,25 @@ CREATE TABLE descriptions (
     slot INTEGER NOT NULL,
     seen BLOB
 ) STRICT, WITHOUT ROWID;
+
+-- The full text of the entries for which a reader has asked.
+CREATE TABLE articles (
+    feed BLOB NOT NULL,
+    entry BLOB NOT NULL,
+    -- The entry's link at the time. The article is void once that changes.
+    url TEXT NOT NULL,
+    html TEXT NOT NULL,
+    PRIMARY KEY (feed, entry)
+) STRICT;
+
+CREATE TRIGGER article_goes_with_its_entry AFTER DELETE ON entries BEGIN
+    DELETE FROM articles WHERE feed = old.feed AND entry = old.id;
+END;
+
+CREATE TABLE icons (
+    feed BLOB PRIMARY KEY,
+    -- When to look again.
+    expires INTEGER NOT NULL,
+    -- NULL if none was found.
+    bytes BLOB
+) STRICT;

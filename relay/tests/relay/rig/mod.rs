@@ -6,6 +6,7 @@ mod link;
 mod member;
 mod publisher;
 mod relay;
+mod site;
 mod tab;
 
 use std::time::Duration;
@@ -18,6 +19,7 @@ pub(crate) use self::{
     member::Member,
     publisher::{Publisher, Reply, Request},
     relay::{INTERVAL, Process, Relay, failure, feedex},
+    site::Ids,
     tab::Tab,
 };
 

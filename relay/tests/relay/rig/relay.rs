@@ -154,6 +154,12 @@ impl Relay {
         self.restart();
     }
 
+    /// The same, but it may no longer fetch from loopback.
+    pub(crate) fn restart_guarded(&mut self) {
+        self.variables.retain(|(name, _)| *name != "FEEDEX_ALLOW_PRIVATE");
+        self.restart();
+    }
+
     /// Waits until the running process has logged a line that holds all of `parts`.
     pub(crate) async fn logged(&self, parts: &[&str]) {
         let mut log = self.process.as_ref().expect("the relay is not running").log.clone();

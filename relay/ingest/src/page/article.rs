@@ -1,0 +1,50 @@
+//! Finds the article in a page, and cleans it like any entry.
+
+use std::panic;
+
+use dom_smoothie::{Config, Readability};
+use url::Url;
+
+use super::{Error, decode, tree};
+use crate::{html, link};
+
+/// Characters of text below which a page is a notice, or the empty shell of an application.
+const SHORTEST: usize = 140;
+
+/// The article in the page that was fetched from `url`, as sanitised HTML.
+///
+/// `content_type` is the HTTP header. This may take seconds.
+pub fn article(bytes: &[u8], url: &Url, content_type: Option<&str>) -> Result<String, Error> {
+    panic::catch_unwind(|| {
+        let page = decode(bytes, content_type);
+        match is_html(&page, content_type) {
+            true => extract(&page, url),
+            false => Err(Error::NotAPage),
+        }
+    })
+    .unwrap_or(Err(Error::Panicked))
+}
+
+fn is_html(page: &str, content_type: Option<&str>) -> bool {
+    let begins = |text: &str, prefix: &str| {
+        text.trim_start().get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix))
+    };
+    let kind = content_type.unwrap_or_default();
+    ["text/html", "application/xhtml+xml"].iter().any(|prefix| begins(kind, prefix))
+        || ["<!doctype html", "<html"].iter().any(|prefix| begins(page, prefix))
+}
+
+fn extract(page: &str, url: &Url) -> Result<String, Error> {
+    let document = tree::parse(page)?;
+    let base = document.tree.base_uri().and_then(|base| link::resolve(url, &base));
+    // With no base, addresses are left for the sanitiser to resolve, whose output is bounded.
+    document.select("base").remove();
+    let config = Config { disable_json_ld: true, ..Config::default() };
+    let article = Readability::with_document(document, None, Some(config))
+        .and_then(|mut readability| readability.parse())
+        .map_err(|_| Error::NoArticle)?;
+    if article.text_content.chars().filter(|c| !c.is_whitespace()).count() < SHORTEST {
+        return Err(Error::NoArticle);
+    }
+    html::sanitise(&article.content, base.as_ref().unwrap_or(url)).map_err(|_| Error::TooDeep)
+}
