@@ -44,12 +44,26 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_large_blocks();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("feedex: {error:#}");
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Once glibc has freed a large block, it serves such blocks from each thread's own heap, and keeps
+/// them. A few large documents, one after another, would then cost as much as all at once.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "the allocator has no other interface")]
+fn return_large_blocks() {
+    // SAFETY: these take no pointers, and no other thread has started.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
 }
 

@@ -1,12 +1,21 @@
 //! One fetch from start to end: connect, follow redirects, read the body, all under one deadline.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use reqwest::{StatusCode, header::HeaderMap, redirect};
+use futures_util::stream;
+use reqwest::{
+    StatusCode,
+    dns::Resolve,
+    header::{ACCEPT_ENCODING, HeaderMap, HeaderValue},
+    redirect,
+};
 use url::Url;
 
-use crate::{Error, guard, route::Route};
+use crate::{Body, Error, guard, route::Route};
+
+/// Enough for a host's next request. Longer, and thousands of hosts would each keep a socket.
+const IDLE: Duration = Duration::from_secs(3);
 
 /// What a [`Client`] may reach, and how much it may spend on one fetch.
 #[derive(Debug, Clone)]
@@ -17,8 +26,10 @@ pub struct Options {
     pub user_agent: String,
     /// The time allowed for one fetch, with all its redirects and its body.
     pub timeout: Duration,
-    /// The size allowed for a body, in bytes after decompression.
+    /// The size allowed for a body, in bytes as it is sent.
     pub max_body: usize,
+    /// The folder in which large bodies wait, in files with no name.
+    pub spool: PathBuf,
 }
 
 impl Default for Options {
@@ -28,6 +39,7 @@ impl Default for Options {
             user_agent: concat!("FeedEx/", env!("CARGO_PKG_VERSION")).to_owned(),
             timeout: Duration::from_secs(30),
             max_body: 16 << 20,
+            spool: std::env::temp_dir(),
         }
     }
 }
@@ -48,8 +60,8 @@ impl From<Url> for Request {
 }
 
 /// A whole answer, of any status.
-#[derive(Debug, Clone)]
-pub struct Response {
+#[derive(Debug)]
+pub struct Response<B = Body> {
     /// The status of the last hop.
     pub status: StatusCode,
     /// The headers of the last hop.
@@ -59,8 +71,8 @@ pub struct Response {
     /// Where the leading run of 301 and 308 redirects ended: the address to ask next time. It
     /// keeps the request's credentials if the run stayed on one origin.
     pub permanent_url: Option<Url>,
-    /// Decompressed.
-    pub body: Bytes,
+    /// The body of the last hop.
+    pub body: B,
 }
 
 /// A guarded HTTP client. Clones share one pool of connections.
@@ -73,10 +85,20 @@ pub struct Client {
 impl Client {
     /// Loads the system's root certificates. Fails if the user agent is not a valid header value.
     pub fn new(options: Options) -> Result<Self, Error> {
+        Self::with_resolver(guard::Resolver { allow_private: options.allow_private }, options)
+    }
+
+    pub(crate) fn with_resolver(
+        resolver: impl Resolve + 'static,
+        options: Options,
+    ) -> Result<Self, Error> {
+        let codings = (ACCEPT_ENCODING, HeaderValue::from_static("gzip, br"));
         let http = reqwest::Client::builder()
+            .default_headers(HeaderMap::from_iter([codings]))
+            .pool_idle_timeout(IDLE)
             .tls_backend_preconfigured(tls_config())
             .user_agent(&options.user_agent)
-            .dns_resolver(guard::Resolver { allow_private: options.allow_private })
+            .dns_resolver(resolver)
             // A proxy would resolve names itself, out of the guard's sight.
             .no_proxy()
             .redirect(redirect::Policy::none())
@@ -96,6 +118,15 @@ impl Client {
         self.send(Route::new(request, None)).await
     }
 
+    /// The same, and decompresses at once. For a caller that makes few requests at a time.
+    pub async fn get_bytes(&self, request: Request) -> Result<Response<Bytes>, Error> {
+        let Response { status, headers, url, permanent_url, mut body } = self.get(request).await?;
+        let limit = self.options.max_body;
+        let read = tokio::task::spawn_blocking(move || body.read(limit)).await;
+        let body = read.unwrap_or(Err(Error::BadResponse))?.into();
+        Ok(Response { status, headers, url, permanent_url, body })
+    }
+
     /// Sends an encoded form with `POST`, and again to wherever it is redirected.
     pub async fn post_form(&self, request: Request, form: String) -> Result<Response, Error> {
         self.send(Route::new(request, Some(form))).await
@@ -111,7 +142,7 @@ impl Client {
             guard::check(route.url(), self.options.allow_private)?;
             let mut response = route.request(&self.http).send().await?;
             if !route.follow(response.status(), response.headers())? {
-                let body = self.read_body(&mut response).await?;
+                let body = self.receive(&mut response).await?.coded_as(response.headers());
                 return Ok(Response {
                     status: response.status(),
                     headers: std::mem::take(response.headers_mut()),
@@ -123,19 +154,15 @@ impl Client {
         }
     }
 
-    async fn read_body(&self, response: &mut reqwest::Response) -> Result<Bytes, Error> {
+    async fn receive(&self, response: &mut reqwest::Response) -> Result<Body, Error> {
         let limit = self.options.max_body;
         if response.content_length() > Some(limit as u64) {
             return Err(Error::TooLarge(limit));
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            if chunk.len() > limit - body.len() {
-                return Err(Error::TooLarge(limit));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(body.into())
+        let chunks = stream::try_unfold(response, |response| async move {
+            Ok(response.chunk().await?.map(|chunk| (chunk, response)))
+        });
+        Body::receive(chunks, &self.options).await
     }
 }
 

@@ -30,6 +30,12 @@ pub enum Error {
     /// The fetch outlasted this limit.
     #[error("timed out after {} s", .0.as_secs_f32())]
     TimedOut(Duration),
+    /// The body came a few bytes at a time.
+    #[error("the response came too slowly")]
+    TooSlow,
+    /// The body could not be put in [`Options::spool`](crate::Options::spool), or read back.
+    #[error("the relay could not keep the response ({0})")]
+    Spool(io::ErrorKind),
     /// The body is larger than this many bytes.
     #[error("the response is too large (over {})", size(*.0))]
     TooLarge(usize),

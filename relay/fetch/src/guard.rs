@@ -83,7 +83,61 @@ fn is_public_v6(ip: Ipv6Addr) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpListener,
+    };
+
     use super::*;
+    use crate::{Client, Options};
+
+    /// Stands in for the DNS. Only `public.test`, which is on loopback too, escapes the guard.
+    struct Zone;
+
+    impl Resolve for Zone {
+        fn resolve(&self, name: Name) -> Resolving {
+            let ip = if name.as_str() == "six.test" { "::1" } else { "127.0.0.1" };
+            Resolver { allow_private: name.as_str() == "public.test" }.resolve(ip.parse().unwrap())
+        }
+    }
+
+    /// A server that redirects to whatever follows the first slash of the path.
+    async fn redirector() -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://public.test:{}/", listener.local_addr().unwrap().port());
+        tokio::spawn(async move {
+            while let Ok((mut stream, _)) = listener.accept().await {
+                let mut head = Vec::new();
+                while !head.ends_with(b"\r\n\r\n") {
+                    head.push(stream.read_u8().await.unwrap());
+                }
+                let to = &str::from_utf8(&head).unwrap().split(' ').nth(1).unwrap()[1..];
+                let reply = format!("HTTP/1.0 302 Found\r\nlocation: {to}\r\n\r\n");
+                stream.write_all(reply.as_bytes()).await.unwrap();
+            }
+        });
+        url
+    }
+
+    #[tokio::test]
+    async fn literal_and_name_of_either_family_are_refused_at_first_and_after_a_redirect() {
+        let client = Client::with_resolver(Zone, Options::default()).unwrap();
+        let get = async |url: String| client.get(Url::parse(&url).unwrap().into()).await;
+        let public = redirector().await;
+        let reached = get(format!("{public}data:,feed")).await;
+        assert_eq!(reached.unwrap_err(), Error::Scheme, "the first hop is allowed");
+
+        for (literal, name) in [("127.0.0.1", "four.test"), ("[::1]", "six.test")] {
+            let private = std::net::TcpListener::bind(format!("{literal}:0")).unwrap();
+            let port = private.local_addr().unwrap().port();
+            for (via, host) in [("", literal), ("", name), (&public, literal), (&public, name)] {
+                let error = get(format!("{via}http://{host}:{port}/")).await.unwrap_err();
+                assert_eq!(error, Error::PrivateAddress, "{host} by way of {via:?}");
+            }
+            private.set_nonblocking(true).unwrap();
+            assert!(private.accept().is_err(), "{literal} was connected to");
+        }
+    }
 
     fn verdict(host: &str) -> Result<(), Error> {
         check(&format!("http://{host}/").parse().unwrap(), false)

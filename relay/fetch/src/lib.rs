@@ -4,11 +4,13 @@
 //! redirects. It knows nothing of what it fetches: every HTTP status is a [`Response`], and an
 //! [`Error`] means that no whole answer came.
 
+mod body;
 mod client;
 mod error;
 mod guard;
 mod route;
 
+pub use body::Body;
 pub use client::{Client, Options, Request, Response};
 pub use error::Error;
 pub use reqwest::{

@@ -9,15 +9,10 @@ use axum::{
     response::IntoResponse,
 };
 use feedex_protocol::FeedId;
+use futures_util::TryStreamExt;
 use serde::Deserialize;
-use tokio::sync::Semaphore;
 
 use crate::{server::Relay, store::Lease};
-
-/// Anyone can run a hub, so pushes are bounded as fetches are.
-const BODY_BYTES: usize = 16 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-static PUSHES: Semaphore = Semaphore::const_new(4);
 
 #[derive(Deserialize)]
 pub(super) struct Intent {
@@ -56,17 +51,12 @@ pub(super) async fn push(
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, StatusCode> {
-    let (feed, lease) = find(&relay, callback).ok_or(StatusCode::GONE)?;
-    let receive = async { (PUSHES.acquire().await, axum::body::to_bytes(body, BODY_BYTES).await) };
-    let (_turn, body) =
-        tokio::time::timeout(BODY_TIMEOUT, receive).await.or(Err(StatusCode::REQUEST_TIMEOUT))?;
-    let body = body.or(Err(StatusCode::PAYLOAD_TOO_LARGE))?;
-    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    // The specification has a bad signature acknowledged like a good one, and ignored.
-    if text("x-hub-signature").is_some_and(|signature| lease.vouches_for(&body, signature)) {
-        let kind = text("content-type").map(str::to_owned);
-        relay.poller.push(feed, lease.topic, body.into(), kind).await;
-    }
+    let subscription = find(&relay, callback).ok_or(StatusCode::GONE)?;
+    let text = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
+    let (signature, kind) = (text("x-hub-signature").unwrap_or_default(), text("content-type"));
+    let chunks = body.into_data_stream().map_err(|_| feedex_fetch::Error::BadResponse);
+    relay.poller.push(subscription, signature, kind, chunks).await?;
+    // The specification lets a bad signature be acknowledged like a good one, and ignored.
     Ok(StatusCode::ACCEPTED)
 }
 

@@ -41,7 +41,7 @@ impl Image {
     }
 
     pub(super) async fn fetch(client: &Client, url: Url) -> Result<Self, Error> {
-        let response = successful(client.get(request(url, ACCEPT)).await)?;
+        let response = successful(client.get_bytes(request(url, ACCEPT)).await)?;
         Self::recognise(response.body).ok_or(Error::NotAnImage)
     }
 }

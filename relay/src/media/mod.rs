@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use axum::body::Bytes;
 use feedex_fetch::{
-    Client, HeaderMap, Options, Request, Response, StatusCode,
+    Client, HeaderMap, Options, Request, StatusCode,
     header::{self, HeaderValue},
 };
 use feedex_ingest::page;
@@ -24,6 +24,8 @@ use url::Url;
 pub(crate) use self::image::Image;
 use self::lane::{Lane, PATIENCE};
 use crate::{poller::Poller, store::Store};
+
+type Response = feedex_fetch::Response<Bytes>;
 
 const PAGE_BYTES: usize = 4 << 20;
 const ACCEPT_PAGE: &str = "text/html, application/xhtml+xml, */*;q=0.5";
@@ -81,6 +83,7 @@ impl Media {
         let client = Client::new(Options {
             allow_private: poller.config.allow_private,
             user_agent: format!("FeedEx/{} (+{contact})", env!("CARGO_PKG_VERSION")),
+            spool: poller.config.data.clone(),
             ..Options::default()
         });
         Ok(Self {
@@ -103,7 +106,7 @@ impl Media {
     async fn fetch_page(&self, url: Url, timeout: Duration) -> Result<Response, Error> {
         let host = url.host_str().unwrap_or_default().to_owned();
         let client = self.client.with_limits(timeout, PAGE_BYTES);
-        let fetch = self.poller.politely(&host, client.get(request(url, ACCEPT_PAGE)));
+        let fetch = self.poller.politely(&host, client.get_bytes(request(url, ACCEPT_PAGE)));
         successful(tokio::time::timeout(PATIENCE + timeout, fetch).await.map_err(|_| Error::Busy)?)
     }
 }

@@ -8,19 +8,24 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use feedex_fetch::{
-    Client, HeaderMap, Options, Request, Response, StatusCode,
+    Body, Client, HeaderMap, Options, Request, Response, StatusCode,
     header::{self, HeaderValue},
 };
 use feedex_ingest::Document;
 use feedex_protocol::{FeedAddress, derive};
-use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, Semaphore, SemaphorePermit};
 use url::Url;
 
-use super::advice;
+use super::{
+    advice,
+    lanes::{Lanes, Place},
+};
 use crate::{Config, store::Validators};
 
-/// Fetches under way at once, each of which may hold a whole document.
-const CONCURRENCY: usize = 32;
+/// Requests that are under way, or whose bodies wait for a lane.
+const SLOTS: usize = 256;
+/// Of those, the ones to a [`Standing::Doubtful`] address.
+const DOUBTFUL_SLOTS: usize = 192;
 const ACCEPT: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
     application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.9, */*;q=0.5";
 
@@ -30,8 +35,21 @@ pub(super) struct Fetcher {
     host_delay: Duration,
     /// The turn to fetch from each host, for as long as someone holds or awaits it.
     hosts: Mutex<HashMap<String, Weak<AsyncMutex<()>>>>,
-    slots: Arc<Semaphore>,
+    slots: Semaphore,
+    doubtful_slots: Semaphore,
+    lanes: Lanes,
+    options: Options,
 }
+
+/// However many doubtful addresses stall, some slots are left for the sound ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// It served a feed when it was last fetched.
+    Sound,
+    Doubtful,
+}
+
+type Slot<'a> = (SemaphorePermit<'a>, Option<SemaphorePermit<'a>>);
 
 /// How a fetch went.
 pub(super) struct Fetched {
@@ -40,8 +58,7 @@ pub(super) struct Fetched {
     pub(super) status: Option<StatusCode>,
     pub(super) max_age: Option<Duration>,
     pub(super) retry_after: Option<Duration>,
-    /// To hold until the document is stored, so that documents cannot pile up in memory.
-    pub(super) slot: Option<OwnedSemaphorePermit>,
+    pub(super) place: Option<Place>,
 }
 
 /// What a fetch found.
@@ -56,18 +73,22 @@ pub(super) enum Found {
 
 impl Fetcher {
     pub(super) fn new(config: &Config, contact: &str) -> Result<Self> {
-        let client = Client::new(Options {
+        let options = Options {
             allow_private: config.allow_private,
             user_agent: user_agent(contact, 1),
             timeout: config.fetch_timeout,
+            spool: config.data.clone(),
             ..Options::default()
-        });
+        };
         Ok(Self {
-            client: client.context("--contact cannot be sent")?,
+            client: Client::new(options.clone()).context("--contact cannot be sent")?,
             contact: contact.into(),
             host_delay: config.host_delay,
             hosts: Mutex::default(),
-            slots: Arc::new(Semaphore::new(CONCURRENCY)),
+            slots: Semaphore::new(SLOTS),
+            doubtful_slots: Semaphore::new(DOUBTFUL_SLOTS),
+            lanes: Lanes::new(options.max_body),
+            options,
         })
     }
 
@@ -76,38 +97,39 @@ impl Fetcher {
         address: &FeedAddress,
         last: Validators,
         subscribers: usize,
+        standing: Standing,
     ) -> Fetched {
-        let (response, slot) = match self.get(address, &last, subscribers).await {
+        let (response, _slot) = match self.get(address, &last, subscribers, standing).await {
             Ok(answer) => answer,
             Err(error) => {
-                let (status, max_age, retry_after, slot) = Default::default();
-                return Fetched { found: Err(error), status, max_age, retry_after, slot };
+                let (status, max_age, retry_after, place) = Default::default();
+                return Fetched { found: Err(error), status, max_age, retry_after, place };
             }
         };
-        let is_busy = matches!(response.status.as_u16(), 429 | 503);
+        let (is_busy, mut place) = (matches!(response.status.as_u16(), 429 | 503), None);
         Fetched {
             status: Some(response.status),
             max_age: advice::max_age(&response.headers),
             retry_after: advice::retry_after(&response.headers).filter(|_| is_busy),
-            found: self.interpret(address, response, last).await,
-            slot: Some(slot),
+            found: self.interpret(address, response, last, &mut place).await,
+            place,
         }
     }
 
     /// Sends a form to a hub.
     pub(super) async fn post(&self, url: Url, form: String) -> Result<StatusCode> {
         let host = url.host_str().unwrap_or_default().to_owned();
-        Ok(self.politely(&host, self.client.post_form(url.into(), form)).await?.0.status)
+        let request = self.client.post_form(url.into(), form);
+        Ok(self.politely(&host, Standing::Doubtful, request).await?.0.status)
     }
 
-    pub(super) async fn parse(
-        &self,
-        body: Vec<u8>,
-        base: Url,
-        kind: Option<String>,
-    ) -> Result<Document> {
-        let parse = move || feedex_ingest::parse(&body, &base, kind.as_deref());
-        Ok(tokio::task::spawn_blocking(parse).await??)
+    /// The limits on a fetch, which hold for a push too.
+    pub(super) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(super) async fn open(&self, body: Body) -> Result<(Vec<u8>, Place)> {
+        self.lanes.open(body).await
     }
 
     async fn get(
@@ -115,7 +137,8 @@ impl Fetcher {
         address: &FeedAddress,
         last: &Validators,
         subscribers: usize,
-    ) -> Result<(Response, OwnedSemaphorePermit)> {
+        standing: Standing,
+    ) -> Result<(Response, Slot<'_>)> {
         let (url, agent) = (Url::parse(address.as_str())?, user_agent(&self.contact, subscribers));
         let mut headers = HeaderMap::new();
         for (name, value) in [
@@ -129,17 +152,22 @@ impl Fetcher {
             }
         }
         let host = url.host_str().unwrap_or_default().to_owned();
-        self.politely(&host, self.client.get(Request { url, headers })).await
+        self.politely(&host, standing, self.client.get(Request { url, headers })).await
     }
 
     /// Makes a request once it is its host's turn and there is a slot for it.
-    pub(super) async fn politely(
+    pub(super) async fn politely<T>(
         &self,
         host: &str,
-        request: impl Future<Output = Result<Response, feedex_fetch::Error>>,
-    ) -> Result<(Response, OwnedSemaphorePermit)> {
+        standing: Standing,
+        request: impl Future<Output = Result<T, feedex_fetch::Error>>,
+    ) -> Result<(T, Slot<'_>)> {
         let turn = self.turn(host).await;
-        let slot = self.slots.clone().acquire_owned().await?;
+        let doubtful = match standing {
+            Standing::Sound => None,
+            Standing::Doubtful => Some(self.doubtful_slots.acquire().await?),
+        };
+        let slot = (self.slots.acquire().await?, doubtful);
         let response = request.await;
         if let Some(turn) = turn {
             let delay = self.host_delay;
@@ -172,6 +200,7 @@ impl Fetcher {
         address: &FeedAddress,
         response: Response,
         last: Validators,
+        place: &mut Option<Place>,
     ) -> Result<Found> {
         // A feed with a password stays where it is, since the new address would not have the password.
         let moved = (response.permanent_url.as_ref())
@@ -190,7 +219,11 @@ impl Fetcher {
             _ => {
                 let (address, new) =
                     (address.clone(), Validators { etag, last_modified, digest: None });
-                tokio::task::spawn_blocking(move || read(&address, &response, &last, new)).await??
+                let Response { headers, url, body, .. } = response;
+                let (body, held) = self.open(body).await?;
+                *place = Some(held);
+                let read = move || read(&address, &url, &headers, &body, &last, new);
+                tokio::task::spawn_blocking(read).await??
             }
         };
         Ok(moved.filter(|_| !matches!(found, Found::Page(_))).map_or(found, Found::Moved))
@@ -204,11 +237,12 @@ fn user_agent(contact: &str, subscribers: usize) -> String {
 
 fn read(
     address: &FeedAddress,
-    response: &Response,
+    url: &Url,
+    headers: &HeaderMap,
+    body: &[u8],
     last: &Validators,
     mut new: Validators,
 ) -> Result<Found> {
-    let Response { headers, body, url, .. } = response;
     new.digest = Some(derive("feedex document", &[body]));
     if new.digest == last.digest {
         return Ok(Found::Unchanged(new));

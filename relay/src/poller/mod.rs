@@ -5,6 +5,7 @@
 mod advice;
 mod changes;
 mod fetcher;
+mod lanes;
 mod pace;
 mod poll;
 mod task;
@@ -16,11 +17,14 @@ use std::{
     time::Duration,
 };
 
-use feedex_ingest::Document;
 use feedex_protocol::{Bucket, FeedAddress, FeedId, FeedStatus, Rate, Timestamp};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Semaphore, mpsc, oneshot, watch};
 
-use self::{fetcher::Fetcher, task::Task};
+use self::{
+    fetcher::{Fetcher, Standing},
+    task::Task,
+    websub::Push,
+};
 use crate::{
     Config, clock,
     federation::Federation,
@@ -43,6 +47,7 @@ pub(crate) struct Poller {
     overlay: Arc<Overlay>,
     federation: Federation,
     fetcher: Fetcher,
+    pushes: Arc<Semaphore>,
     feeds: Mutex<HashMap<FeedId, Followed>>,
     new_feeds: Mutex<Bucket>,
 }
@@ -72,10 +77,10 @@ enum Command {
     /// Fetch now, although the feed had moved.
     Revive,
     /// Fetch now, unless a fetch is too near this time.
-    Refresh(Timestamp, Option<oneshot::Sender<Vitals>>),
+    Refresh(Timestamp, oneshot::Sender<Vitals>),
     /// Fetch at least this often, for a while.
     Wish(Duration, oneshot::Sender<Vitals>),
-    Push(Box<Document>),
+    Push(Box<Push>),
 }
 
 /// Why the relay will not take up a feed just now.
@@ -100,7 +105,8 @@ impl Poller {
         let amount = config.new_feeds_per_minute.into();
         let rate = Rate { amount, per: Duration::from_secs(60), burst: NEW_FEEDS_BURST * amount };
         let (feeds, new_feeds) = (Mutex::default(), Mutex::new(Bucket::new(rate)));
-        Ok(Self { config, keys, store, overlay, federation, fetcher, feeds, new_feeds })
+        let pushes = Arc::new(Semaphore::new(websub::PUSHES));
+        Ok(Self { config, keys, store, overlay, federation, fetcher, pushes, feeds, new_feeds })
     }
 
     /// Takes up the feeds that were followed before a restart.
@@ -133,7 +139,7 @@ impl Poller {
     /// Has a followed feed fetched, unless it was within `--min-interval` before `asked`.
     pub(crate) async fn refresh(&self, feed: FeedId, asked: Timestamp) -> Option<Vitals> {
         let (done, vitals) = oneshot::channel();
-        self.command(feed, Command::Refresh(asked, Some(done))).await;
+        self.command(feed, Command::Refresh(asked, done)).await;
         vitals.await.ok()
     }
 
@@ -145,12 +151,12 @@ impl Poller {
     }
 
     /// Makes a request that is not for a feed, in its turn among those that are.
-    pub(crate) async fn politely(
+    pub(crate) async fn politely<T>(
         &self,
         host: &str,
-        request: impl Future<Output = Result<feedex_fetch::Response, feedex_fetch::Error>>,
-    ) -> anyhow::Result<feedex_fetch::Response> {
-        Ok(self.fetcher.politely(host, request).await?.0)
+        request: impl Future<Output = Result<T, feedex_fetch::Error>>,
+    ) -> anyhow::Result<T> {
+        Ok(self.fetcher.politely(host, Standing::Doubtful, request).await?.0)
     }
 
     fn start(self: &Arc<Self>, address: FeedAddress, wanted_at: Timestamp) -> Followed {

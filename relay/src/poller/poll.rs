@@ -11,9 +11,10 @@ use tracing::{debug, info};
 use super::{
     Command,
     changes::{Changes, Judge, Publication, Source},
-    fetcher::{Fetched, Found},
+    fetcher::{Fetched, Found, Standing},
     pace::SHORTEST,
     task::Task,
+    websub::Push,
 };
 use crate::{
     clock,
@@ -28,8 +29,11 @@ impl Task {
             _ => self.row.validators.clone(),
         };
         let subscribers = self.poller.overlay.followers(self.feed);
-        let Fetched { found, status, max_age, retry_after, slot: _slot } =
-            self.poller.fetcher.fetch(&self.row.address, validators, subscribers).await;
+        let is_sound = self.proven && self.row.failures == 0;
+        let standing = if is_sound { Standing::Sound } else { Standing::Doubtful };
+        self.is_stale = false;
+        let Fetched { found, status, max_age, retry_after, place: _place } =
+            self.poller.fetcher.fetch(&self.row.address, validators, subscribers, standing).await;
 
         let now = clock::wall();
         let mut row = FeedRow {
@@ -88,7 +92,13 @@ impl Task {
         Ok(())
     }
 
-    pub(super) async fn ingest_push(&mut self, document: Document) -> Result<()> {
+    /// Ingests a document that the hub has vouched for. A body that is none only says to look.
+    pub(super) async fn ingest_push(&mut self, push: Push) -> Result<()> {
+        let Some((parsed, _place)) = self.poller.open_push(push).await else { return Ok(()) };
+        let Ok(document) = parsed else {
+            self.is_stale = true;
+            return Ok(());
+        };
         let publication = self.sign_document(document, Source::Push).await?;
         let address = self.row.address.clone();
         let write = move |db: &Db| publication.store(db, &address).map(|()| publication.bundles);

@@ -33,6 +33,8 @@ pub(super) struct Task {
     pub(super) row: FeedRow,
     /// Whether the address has ever served a feed. Nothing is stored of one that has not.
     pub(super) proven: bool,
+    /// Whether a hub has told of a change since the last fetch, without saying what it is.
+    pub(super) is_stale: bool,
     pub(super) share: Share,
     pub(super) cover: Cover,
     pub(super) lease: watch::Sender<Option<Lease>>,
@@ -52,8 +54,18 @@ impl Task {
         let (feed, share) = (address.id(), poller.federation.share(&address).await);
         let (row, (cover, relieved_at)) =
             (FeedRow::new(address, clock::wall()), Default::default());
-        let mut task =
-            Self { poller, feed, row, proven: false, share, cover, lease, vitals, relieved_at };
+        let mut task = Self {
+            poller,
+            feed,
+            row,
+            proven: false,
+            is_stale: false,
+            share,
+            cover,
+            lease,
+            vitals,
+            relieved_at,
+        };
         while let Err(error) = task.follow(&mut inbox).await {
             error!(host = task.row.address.host(), "the store failed: {error:#}");
             task.report(FeedStatus::Failed("The relay cannot store entries.".into()));
@@ -128,7 +140,7 @@ impl Task {
         let (now, config) = (clock::wall(), &self.poller.config);
         let done = match command {
             Command::Revive => return self.poll().await,
-            Command::Push(document) => return self.ingest_push(*document).await,
+            Command::Push(push) => return self.ingest_push(*push).await,
             Command::Refresh(asked, done) => {
                 if self.row.may_refresh(config, asked) {
                     self.poll().await?;
@@ -141,11 +153,11 @@ impl Task {
                     self.row.wish = Some(Wish { interval, until: now + WISH });
                     self.save().await?;
                 }
-                Some(done)
+                done
             }
         };
         self.update_vitals();
-        done.map(|done| done.send(self.vitals.borrow().clone()));
+        let _ = done.send(self.vitals.borrow().clone());
         Ok(())
     }
 
@@ -160,6 +172,9 @@ impl Task {
             let [silence, check] =
                 [STANDBY_SILENCE, STANDBY_CHECK].map(|n| config.max_interval.saturating_mul(n));
             due = due.max(relieved_at + silence + config.fetch_timeout).min(row.fetched_at + check);
+        }
+        if self.is_stale {
+            due = due.min(row.fetched_at + config.min_interval);
         }
         // A last fetch that lies far in the future means that the clock has been put back.
         if row.fetched_at > now + config.max_interval {

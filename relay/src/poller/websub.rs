@@ -6,18 +6,34 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
+use axum::body::Bytes;
+use feedex_fetch::{Body, Error, StatusCode};
+use feedex_ingest::Document;
 use feedex_protocol::{FeedId, Sha256Digest, Timestamp, derive};
+use futures_util::Stream;
 use ring::hmac;
+use tokio::sync::OwnedSemaphorePermit;
 use tracing::debug;
 use url::{Url, form_urlencoded};
 
-use super::{Command, Poller};
+use super::{Command, Poller, lanes::Place};
 use crate::{clock, store::Lease};
 
 /// The lease that is asked for, and the longest that is believed.
 const LEASE: Duration = Duration::from_secs(10 * 24 * 3600);
-/// The least time between two requests to a hub for one feed.
+/// The least time between two requests to a hub for one feed, unless `--min-interval` is longer.
 const RENEWAL_GAP: Duration = Duration::from_secs(1);
+/// Pushes that are on their way in, or wait for their feed's task.
+pub(super) const PUSHES: usize = 64;
+
+/// What came to a feed's callback, not yet known to be from its hub.
+pub(super) struct Push {
+    lease: Lease,
+    signature: String,
+    kind: Option<String>,
+    body: Body,
+    _slot: OwnedSemaphorePermit,
+}
 
 impl Lease {
     /// One that has yet to be asked for.
@@ -36,7 +52,7 @@ impl Lease {
     }
 
     /// Whether `signature`, the value of `X-Hub-Signature`, shows that the hub sent `body`.
-    pub(crate) fn vouches_for(&self, body: &[u8], signature: &str) -> bool {
+    fn vouches_for(&self, body: &[u8], signature: &str) -> bool {
         let (method, digits) = signature.split_once('=').unwrap_or_default();
         let algorithm = match method {
             "sha1" => hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY,
@@ -69,18 +85,49 @@ impl Poller {
             let length = granted.unwrap_or_default().min(LEASE);
             lease.expires = now + length;
             if granted.is_some() {
-                lease.renew_at = now + (length * 4 / 5).max(RENEWAL_GAP);
+                lease.renew_at =
+                    now + (length * 4 / 5).max(RENEWAL_GAP).max(self.config.min_interval);
             }
         });
     }
 
-    /// Ingests a document that the hub has vouched for. A body that is none only says to look.
-    pub(crate) async fn push(&self, feed: FeedId, topic: Url, body: Vec<u8>, kind: Option<String>) {
-        let command = match self.fetcher.parse(body, topic, kind).await {
-            Ok(document) => Command::Push(Box::new(document)),
-            Err(_) => Command::Refresh(clock::wall(), None),
+    /// Takes in a push for the feed's task, within a fetch's limits. A hub retries a refusal.
+    pub(crate) async fn push(
+        &self,
+        (feed, lease): (FeedId, Lease),
+        signature: String,
+        kind: Option<String>,
+        chunks: impl Stream<Item = Result<Bytes, Error>>,
+    ) -> Result<(), StatusCode> {
+        const BUSY: StatusCode = StatusCode::SERVICE_UNAVAILABLE;
+        // A place in the feed's queue comes first, so that one hub cannot take every slot.
+        let queue =
+            self.commands(feed).ok_or(StatusCode::GONE)?.try_reserve_owned().or(Err(BUSY))?;
+        let _slot = self.pushes.clone().try_acquire_owned().or(Err(BUSY))?;
+        let options = self.fetcher.options();
+        let body = match tokio::time::timeout(options.timeout, Body::receive(chunks, options)).await
+        {
+            Ok(Ok(body)) => body,
+            Ok(Err(Error::TooLarge(_))) => return Err(StatusCode::PAYLOAD_TOO_LARGE),
+            Ok(Err(Error::Spool(_))) => return Err(BUSY),
+            _ => return Err(StatusCode::REQUEST_TIMEOUT),
         };
-        self.command(feed, command).await;
+        queue.send(Command::Push(Box::new(Push { lease, signature, kind, body, _slot })));
+        Ok(())
+    }
+
+    /// Parses a push, if its signature holds.
+    pub(super) async fn open_push(
+        &self,
+        push: Push,
+    ) -> Option<(Result<Document, feedex_ingest::Error>, Place)> {
+        let Push { lease, signature, kind, body, _slot } = push;
+        let (body, place) = self.fetcher.open(body).await.ok()?;
+        let parse = move || {
+            (lease.vouches_for(&body, &signature))
+                .then(|| (feedex_ingest::parse(&body, &lease.topic, kind.as_deref()), place))
+        };
+        tokio::task::spawn_blocking(parse).await.ok()?
     }
 
     /// Asks the hub for the lease in the background, and gives the time to try again unless it is granted.

@@ -7,6 +7,7 @@ mod bounds;
 mod data;
 mod federation;
 mod guard;
+mod hostile;
 mod icons;
 mod images;
 mod links;

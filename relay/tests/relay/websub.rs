@@ -56,10 +56,14 @@ impl Hub {
         let body = format!(
             "<rss><channel><item><guid>{title}</guid><title>{title}</title></item></channel></rss>"
         );
+        self.push_body(&body, secret).await;
+    }
+
+    async fn push_body(&self, body: &str, secret: &str) {
         let tag =
             hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), body.as_bytes());
         let line = format!("X-Hub-Signature: sha256={:x}", base16ct::HexDisplay(tag.as_ref()));
-        assert_eq!(self.relay.post_text(self.callback(), &line, &body).await.status, 202);
+        assert_eq!(self.relay.post_text(self.callback(), &line, body).await.status, 202);
     }
 }
 
@@ -85,6 +89,18 @@ async fn signed_push_arrives_with_no_poll_even_after_a_restart_and_no_other_does
     assert_eq!(hub.publisher.log().len(), requests);
     // The push held one entry, and the document still has both.
     Tab::following(&hub.relay, &hub.feed.url).await.expect_titles(&["One", "Two"]).await;
+}
+
+#[tokio::test]
+async fn push_with_no_feed_in_it_causes_a_fetch_even_just_after_the_last() {
+    let mut hub = Hub::asked().await;
+    hub.grant(3600).await;
+    let tab = Tab::following(&hub.relay, &hub.feed.url).await;
+    hub.relay.refresh(&hub.feed.url).await;
+    hub.feed.publish("Two");
+    serve(&hub.publisher, &hub.feed);
+    hub.push_body("", &hub.request["hub.secret"]).await;
+    tab.expect_titles(&["One", "Two"]).await;
 }
 
 #[tokio::test]

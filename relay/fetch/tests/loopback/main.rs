@@ -39,9 +39,9 @@ fn brotli(body: &[u8]) -> Vec<u8> {
 #[tokio::test]
 async fn not_found_is_a_response() {
     let server = Server::start(|_| reply(404, &[], b"gone fishing")).await;
-    let response = get(server.at("/")).await.unwrap();
+    let mut response = get(server.at("/")).await.unwrap();
     assert_eq!(response.status, 404);
-    assert_eq!(response.body, "gone fishing");
+    assert_eq!(response.body.read(100).unwrap(), b"gone fishing");
     assert_eq!(response.permanent_url, None);
 }
 
@@ -64,10 +64,42 @@ async fn compressed_body_is_limited_after_decompression() {
     for compress in [gzip, brotli] {
         let server =
             Server::start(move |path| compress(&vec![7; path[1..].parse().unwrap()])).await;
-        assert_eq!(get(server.at("1048576")).await.unwrap().body, vec![7; 1 << 20]);
-        let error = get(server.at("1048577")).await.unwrap_err();
+        let read = async |path| get(server.at(path)).await.unwrap().body.read(1 << 20);
+        assert_eq!(read("1048576").await.unwrap(), vec![7; 1 << 20]);
+        let error = read("1048577").await.unwrap_err();
         assert_eq!(error.to_string(), "the response is too large (over 1 MB)");
     }
+}
+
+#[tokio::test]
+async fn brotli_with_a_window_beyond_the_standard_is_refused() {
+    let server = Server::start(|_| {
+        let params = brotli::enc::BrotliEncoderParams {
+            large_window: true,
+            lgwin: 25,
+            quality: 3,
+            ..Default::default()
+        };
+        let mut body = Vec::new();
+        brotli::BrotliCompress(&mut &b"text"[..], &mut body, &params).unwrap();
+        reply(200, &["content-encoding: br"], &body)
+    })
+    .await;
+    assert_eq!(get(server.at("/")).await.unwrap().body.read(100), Err(Error::BadResponse));
+}
+
+#[tokio::test]
+async fn unannounced_oversize_is_refused_without_waiting_for_its_end() {
+    let server =
+        Server::start(|_| [&b"HTTP/1.1 200 OK\r\n\r\n"[..], &vec![7; 2 << 20]].concat()).await;
+    assert_eq!(get(server.at("/")).await.unwrap_err(), Error::TooLarge(1 << 20));
+}
+
+#[tokio::test]
+async fn body_that_stalls_is_refused_before_the_time_out() {
+    let server = Server::start(|_| b"HTTP/1.1 200 OK\r\n\r\nand then".into()).await;
+    let client = Client::new(Options { timeout: Duration::from_secs(3), ..options() }).unwrap();
+    assert_eq!(client.get(server.at("/").into()).await.unwrap_err(), Error::TooSlow);
 }
 
 #[tokio::test]
@@ -78,8 +110,8 @@ async fn announced_oversize_is_refused_without_waiting_for_it() {
 }
 
 #[tokio::test]
-async fn body_that_never_ends_times_out() {
-    let server = Server::start(|_| b"HTTP/1.1 200 OK\r\n\r\nand then".into()).await;
+async fn body_that_never_begins_times_out() {
+    let server = Server::start(|_| b"HTTP/1.1 200 OK\r\n\r\n".into()).await;
     let timeout = Duration::from_millis(200);
     let client = Client::new(Options { timeout, ..options() }).unwrap();
     let error = client.get(server.at("/").into()).await.unwrap_err();

@@ -53,7 +53,8 @@ impl Writer {
             Kind::TablePart => self.enter_table_part(name),
             Kind::Block | Kind::Inline => self.enter_flow(name, kind),
         }
-        let mut tag = format!("<{name}");
+        let mut tag = String::with_capacity(128);
+        tag.extend(["<", name]);
         for (key, value) in attributes {
             tag.extend([" ", key, "=\""]);
             escape(&value, true, usize::MAX, &mut tag);
@@ -157,9 +158,18 @@ impl Writer {
 }
 
 /// Escapes as the sanitiser will, so that lengths agree. Says whether all of `text` had room.
-fn escape(text: &str, quoted: bool, room: usize, html: &mut String) -> bool {
+fn escape(mut text: &str, quoted: bool, room: usize, html: &mut String) -> bool {
     let end = html.len().saturating_add(room);
-    for c in text.chars() {
+    loop {
+        // 0xc2 leads the no-break space and the upper control characters.
+        let is_special = |byte| matches!(byte, ..b' ' | b'&' | b'<' | b'>' | b'"' | 0x7f | 0xc2);
+        let (plain, rest) = text.split_at(text.bytes().position(is_special).unwrap_or(text.len()));
+        let fits = plain.floor_char_boundary(end - html.len());
+        html.push_str(&plain[..fits]);
+        let Some(c) = rest.chars().next().filter(|_| fits == plain.len()) else {
+            return fits == text.len();
+        };
+        text = &rest[c.len_utf8()..];
         let before = html.len();
         match c {
             '&' => html.push_str("&amp;"),
@@ -176,5 +186,4 @@ fn escape(text: &str, quoted: bool, room: usize, html: &mut String) -> bool {
             return false;
         }
     }
-    true
 }

@@ -1,6 +1,6 @@
 //! Reads RSS and Atom: repair first, then feed-rs, then the two results joined into a draft.
 
-mod names;
+mod flat;
 mod notes;
 mod repair;
 mod scan;

@@ -8,7 +8,10 @@ use std::rc::Rc;
 
 use url::Url;
 
-use super::scan::{Content, Tag, unescape};
+use super::{
+    repair::unescape,
+    scan::{Content, Tag},
+};
 use crate::{date, draft::File, identity::Source, link};
 
 /// What was set aside from one entry, or from the feed itself.

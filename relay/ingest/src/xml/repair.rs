@@ -1,154 +1,114 @@
-//! Rewrites a faulty feed as flat, well-formed XML that feed-rs reads correctly.
+//! The rules that mend a faulty feed: what its root, names, references and texts were meant to be.
 //!
-//! Only known fields are passed on, with every text as HTML and every address absolute. What
-//! feed-rs would lose, misread or panic on is set aside in [`Notes`], one for each entry.
+//! The rest of `xml` only applies them. `scan` and `walk` cut a document into fields, asking no more
+//! of it than that each field and the root be closed, and `flat` and `notes` pass the fields on.
 
-use std::rc::Rc;
+use std::{borrow::Cow, collections::HashMap};
 
-use quick_xml::escape::{escape, minimal_escape};
-use url::Url;
+use super::scan::{Content, Scanner, Tag, TagKind};
+use crate::{Error, html, text};
 
-use super::{
-    notes::Notes,
-    scan::{Content, Tag, unescape},
-};
-use crate::{link, text};
-
-const RSS: [&str; 2] = [
-    r#"<rss version="2.0" xmlns:atom="http://www.w3.org/2005/Atom"
-        xmlns:content="http://purl.org/rss/1.0/modules/content/"
-        xmlns:media="http://search.yahoo.com/mrss/"><channel>"#,
-    "</channel></rss>",
-];
-const ATOM: [&str; 2] = [
-    r#"<feed xmlns:atom="http://www.w3.org/2005/Atom" xmlns:media="http://search.yahoo.com/mrss/">"#,
-    "</feed>",
+/// A telling part of each namespace's address, and its usual prefix. The formats' own have none.
+const NAMESPACES: &[(&str, &str)] = &[
+    ("/modules/content", "content"),
+    ("purl.org/dc/", "dc"),
+    ("yahoo.com/mrss", "media"),
+    ("rssboard.org/media-rss", "media"),
+    ("itunes.com/", "itunes"),
+    ("/2005/atom", "atom"),
+    ("purl.org/atom", "atom"),
+    ("purl.org/rss/1.0", ""),
+    ("22-rdf-syntax", "rdf"),
 ];
 
+/// The prefixes declared so far. Feeds do not reuse one for two meanings, so scope is ignored.
 #[derive(Default)]
-pub(super) struct Repaired {
-    pub(super) xml: String,
-    pub(super) feed: Notes,
-    pub(super) entries: Vec<Notes>,
-    atom: bool,
-    in_entry: bool,
+pub(super) struct Names<'a> {
+    prefixes: HashMap<&'a str, &'static str>,
 }
 
-impl Repaired {
-    pub(super) fn new(root: &Tag<'_>, atom: bool) -> Self {
-        let mut repaired = Self { atom, ..Self::default() };
-        repaired.xml.push_str(if atom { ATOM[0] } else { RSS[0] });
-        repaired.feed.language = root.attribute("xml:lang");
-        repaired
-    }
-
-    pub(super) fn finish(mut self) -> Self {
-        self.xml.push_str(if self.atom { ATOM[1] } else { RSS[1] });
-        self
-    }
-
-    pub(super) fn start_entry(&mut self, tag: &Tag<'_>) {
-        self.xml.push_str(if self.atom { "<entry>" } else { "<item>" });
-        self.in_entry = true;
-        self.entries.push(Notes::default());
-        self.notes().source.guid = tag.attribute("rdf:about").unwrap_or_default();
-    }
-
-    pub(super) fn end_entry(&mut self) {
-        self.xml.push_str(if self.atom { "</entry>" } else { "</item>" });
-        self.in_entry = false;
-    }
-
-    fn notes(&mut self) -> &mut Notes {
-        match self.entries.last_mut() {
-            Some(entry) if self.in_entry => entry,
-            _ => &mut self.feed,
+impl<'a> Names<'a> {
+    /// The element's name in lower case, with its namespace's usual prefix.
+    pub(super) fn of(&mut self, tag: &Tag<'a>) -> String {
+        let mut default = "";
+        for (key, value) in tag.attributes() {
+            match (key.strip_prefix("xmlns:"), key) {
+                (Some(prefix), _) => {
+                    self.prefixes.extend(usual_prefix(&value).map(|it| (prefix, it)))
+                }
+                (_, "xmlns") => default = usual_prefix(&value).unwrap_or_default(),
+                _ => {}
+            }
         }
-    }
-
-    /// Writes a field or sets it aside. Returns the length of any address that it set aside.
-    pub(super) fn field(
-        &mut self,
-        name: &str,
-        tag: &Tag<'_>,
-        content: Content<'_>,
-        base: &Rc<Url>,
-    ) -> usize {
-        let [body, summary] = match (self.atom, self.in_entry) {
-            (true, true) => ["content", "summary"],
-            (true, false) => ["content", "subtitle"],
-            (false, _) => ["content:encoded", "description"],
+        let name = match tag.name.split_once(':') {
+            Some((prefix, local)) => (self.prefixes.get(prefix).copied().unwrap_or(prefix), local),
+            None => (default, tag.name),
         };
         match name {
-            "title" => self.text("title", tag, content, base),
-            "content" | "content:encoded" => self.text(body, tag, content, base),
-            "description" | "summary" | "subtitle" | "tagline" => {
-                self.text(summary, tag, content, base)
-            }
-            "link" => self.link(tag, content, base),
-            "ttl" => self.write(name, &[], &content.text()),
-            "media:content" if !Notes::is_picture(tag) => {
-                let url = tag.attribute("url").and_then(|url| link::resolve(base, &url));
-                let [kind, size, duration] =
-                    ["type", "fileSize", "duration"].map(|key| (key, tag.attribute(key)));
-                self.write(name, &[("url", url.map(Into::into)), kind, size, duration], "");
-            }
-            _ => return self.notes().take(name, tag, content, base),
+            // RSS borrows Atom's elements, and means the same by them.
+            ("" | "atom" | "rdf", local) => local.to_ascii_lowercase(),
+            (prefix, local) => format!("{prefix}:{local}").to_ascii_lowercase(),
         }
-        0
     }
+}
 
-    fn text(&mut self, name: &str, tag: &Tag<'_>, content: Content<'_>, base: &Rc<Url>) {
-        let text = content.text();
-        let kind = tag.attribute("type").unwrap_or_default().to_ascii_lowercase();
-        let html = match kind.as_str() {
-            _ if text.is_empty() => return,
-            "text" | "text/plain" => text::to_html(&text),
-            "xhtml" | "application/xhtml+xml" if content.has_elements => content.markup(),
-            _ if kind.contains("html") => text.clone(),
-            _ if kind.contains('/') && !kind.starts_with("text/") => return,
-            // Atom's default type is text, and in a title that is believed.
-            _ if self.atom && name == "title" && !content.has_elements => text::to_html(&text),
-            _ if name == "title" && !text::has_markup(&text) => text::to_html(&unescape(&text)),
-            _ => untyped_to_html(&text),
-        };
-        self.write(name, &[("type", Some("html".into()))], &html);
-        self.notes().take_text(name, text, base);
-    }
+fn usual_prefix(namespace: &str) -> Option<&'static str> {
+    let namespace = namespace.to_ascii_lowercase();
+    let known = NAMESPACES.iter().find(|(part, _)| namespace.contains(part));
+    known.map(|&(_, prefix)| prefix)
+}
 
-    fn link(&mut self, tag: &Tag<'_>, content: Content<'_>, base: &Url) {
-        let href = tag.attribute("href").unwrap_or_else(|| content.text());
-        let rel = tag.attribute("rel").filter(|rel| !rel.is_empty());
-        let rel = rel.map_or("alternate".into(), |rel| rel.to_ascii_lowercase());
-        let is_page = rel == "alternate";
-        let url = link::resolve(base, &href).map(String::from);
-        if is_page && self.notes().source.link.is_empty() {
-            self.notes().source.link = href;
-        }
-        match url {
-            None => {}
-            Some(url) if is_page && !self.atom => self.write("link", &[], &url),
-            url => {
-                let [kind, length] = ["type", "length"].map(|key| (key, tag.attribute(key)));
-                self.write("atom:link", &[("href", url), ("rel", Some(rel)), kind, length], "");
+/// The root, and whether it is Atom's. Server warnings may come before it.
+pub(super) fn find_root<'a>(
+    scanner: &mut Scanner<'a>,
+    names: &mut Names<'a>,
+) -> Result<(Tag<'a>, bool), Error> {
+    let is_markup = scanner.document.starts_with('<');
+    // HTML lets a page leave out `<html>`, `<head>` and `<body>`.
+    let opening = scanner.document.get(..14);
+    let is_page = opening.is_some_and(|text| text.eq_ignore_ascii_case("<!doctype html"));
+    let mut verdict = if is_page { Error::WebPage } else { Error::NotAFeed };
+    for tag in std::iter::from_fn(|| scanner.tag()).take(100) {
+        match (names.of(&tag).as_str(), tag.kind) {
+            ("rss" | "rdf", TagKind::Start) => return Ok((tag, false)),
+            ("feed", TagKind::Start) => return Ok((tag, true)),
+            ("opml" | "svg" | "urlset", _) => return Err(Error::NotAFeed),
+            ("html" | "head" | "body" | "meta", _) => return Err(Error::WebPage),
+            (name, _) if is_markup && html::breaks_line(name.as_bytes()) => {
+                verdict = Error::WebPage
             }
+            _ => {}
         }
     }
+    Err(verdict)
+}
 
-    fn write(&mut self, name: &str, attributes: &[(&str, Option<String>)], text: &str) {
-        self.xml.extend(["<", name]);
-        for (key, value) in attributes {
-            if let Some(value) = value {
-                self.xml.extend([" ", key, "=\"", &escape(value), "\""]);
-            }
-        }
-        // CDATA spares feed-rs from unescaping each tag.
-        match text.contains("]]>") {
-            true => self.xml.extend([">", &minimal_escape(text)]),
-            false => self.xml.extend(["><![CDATA[", text, "]]>"]),
-        }
-        self.xml.extend(["</", name, ">"]);
-    }
+/// Whether an element says all in its attributes, so that it may be left unclosed.
+pub(super) fn has_only_attributes(name: &str, tag: &Tag<'_>) -> bool {
+    matches!(name, "link" | "enclosure" | "itunes:image" | "media:content" | "media:thumbnail")
+        && tag.attributes().any(|(key, _)| matches!(key, "href" | "url"))
+}
+
+/// A field as HTML, whatever type it claims or omits. `None` if it is empty, or is no text at all.
+pub(super) fn to_html(
+    name: &str,
+    tag: &Tag<'_>,
+    content: Content<'_>,
+    text: &str,
+    atom: bool,
+) -> Option<String> {
+    let kind = tag.attribute("type").unwrap_or_default().to_ascii_lowercase();
+    Some(match kind.as_str() {
+        _ if text.is_empty() => return None,
+        "text" | "text/plain" => text::to_html(text),
+        "xhtml" | "application/xhtml+xml" if content.has_elements => content.markup(),
+        _ if kind.contains("html") => text.to_owned(),
+        _ if kind.contains('/') && !kind.starts_with("text/") => return None,
+        // Atom's default type is text, and in a title that is believed.
+        _ if atom && name == "title" && !content.has_elements => text::to_html(text),
+        _ if name == "title" && !text::has_markup(text) => text::to_html(&unescape(text)),
+        _ => untyped_to_html(text),
+    })
 }
 
 /// RSS does not say whether a text is HTML. One with no elements may still have HTML's entities.
@@ -157,4 +117,31 @@ pub(super) fn untyped_to_html(text: &str) -> String {
         true => text.to_owned(),
         false => text::to_html(&unescape(text)),
     }
+}
+
+/// Decodes XML's and HTML's references. Each needs its semicolon, so `?a=1&copy=2` is left alone.
+pub(super) fn unescape(text: &str) -> Cow<'_, str> {
+    let (mut decoded, mut copied) = (String::new(), 0);
+    for at in memchr::memchr_iter(b'&', text.as_bytes()) {
+        let name =
+            text[at + 1..].bytes().take_while(|&it| it.is_ascii_alphanumeric() || it == b'#');
+        let end = at + 1 + name.count();
+        if text.as_bytes().get(end) != Some(&b';') {
+            continue;
+        }
+        if copied == 0 {
+            decoded.reserve(text.len());
+        }
+        decoded.push_str(&text[copied..at]);
+        copied = end + 1;
+        match &text[at..copied] {
+            "&lt;" => decoded.push('<'),
+            "&gt;" => decoded.push('>'),
+            "&amp;" => decoded.push('&'),
+            "&quot;" | "&#34;" => decoded.push('"'),
+            "&#39;" => decoded.push('\''),
+            reference => decoded.push_str(&htmlize::unescape_attribute(reference)),
+        }
+    }
+    if copied == 0 { text.into() } else { (decoded + &text[copied..]).into() }
 }

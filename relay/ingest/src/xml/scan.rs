@@ -5,8 +5,10 @@
 
 use std::borrow::Cow;
 
+use memchr::{memchr, memmem};
 use quick_xml::events::attributes::Attributes;
 
+use super::repair::unescape;
 use crate::{Error, limit};
 
 pub(super) struct Scanner<'a> {
@@ -102,7 +104,10 @@ impl<'a> Scanner<'a> {
 
     fn piece(&mut self) -> Option<Piece<'a>> {
         let rest = self.rest;
-        let until = |text: &'a str, end| text.split_once(end).unwrap_or((text, ""));
+        let until = |text: &'a str, end: &str| match memmem::find(text.as_bytes(), end.as_bytes()) {
+            Some(at) => (&text[..at], &text[at + end.len()..]),
+            None => (text, ""),
+        };
         let piece;
         (piece, self.rest) = if let Some(data) = rest.strip_prefix("<![CDATA[") {
             let (data, after) = until(data, "]]>");
@@ -113,7 +118,8 @@ impl<'a> Scanner<'a> {
             (Piece::Tag(tag, &rest[..length]), &rest[length..])
         } else {
             let first = rest.chars().next()?.len_utf8();
-            let length = rest[first..].find('<').map_or(rest.len(), |at| first + at);
+            let length =
+                memchr(b'<', &rest.as_bytes()[first..]).map_or(rest.len(), |at| first + at);
             (Piece::Text(&rest[..length]), &rest[length..])
         };
         Some(piece)
@@ -194,31 +200,9 @@ impl<'a> Content<'a> {
                 Piece::Ignored => continue,
             });
         }
-        joined.trim().replace("\r\n", "\n")
-    }
-}
-
-/// Decodes XML's and HTML's references. Each needs its semicolon, so `?a=1&copy=2` is left alone.
-pub(super) fn unescape(text: &str) -> Cow<'_, str> {
-    let Some((first, rest)) = text.split_once('&') else {
-        return text.into();
-    };
-    let mut decoded = String::with_capacity(text.len());
-    decoded.push_str(first);
-    for part in rest.split('&') {
-        let length =
-            part.bytes().take_while(|&it| it.is_ascii_alphanumeric() || it == b'#').count();
-        let (name, after) = part.split_at(length);
-        match (name, after.strip_prefix(';')) {
-            ("lt", Some(after)) => decoded.extend(["<", after]),
-            ("amp", Some(after)) => decoded.extend(["&", after]),
-            ("quot", Some(after)) => decoded.extend(["\"", after]),
-            ("gt", Some(after)) => decoded.extend([">", after]),
-            (_, Some(after)) => {
-                decoded.extend([&htmlize::unescape_attribute(format!("&{name};")), after])
-            }
-            (_, None) => decoded.extend(["&", part]),
+        match joined.trim() {
+            text if memchr(b'\r', text.as_bytes()).is_some() => text.replace("\r\n", "\n"),
+            text => text.to_owned(),
         }
     }
-    decoded.into()
 }

@@ -1,4 +1,4 @@
-//! Finds the entries and fields of an XML feed, within limits, and hands each to repair.
+//! Finds the entries and fields of an XML feed, within limits, and writes each one out.
 //!
 //! Only the root's end tag is required, since it shows that the document is whole. An entry may be
 //! left open or sit outside its channel, and stray end tags are ignored.
@@ -8,11 +8,11 @@ use std::rc::Rc;
 use url::Url;
 
 use super::{
-    names::Names,
-    repair::Repaired,
+    flat::Flat,
+    repair::{Names, find_root, has_only_attributes},
     scan::{Content, Scanner, Tag, TagKind},
 };
-use crate::{Error, html, limit, link};
+use crate::{Error, limit, link};
 
 /// An element whose children are fields.
 struct Container<'a> {
@@ -21,10 +21,10 @@ struct Container<'a> {
     base: Rc<Url>,
 }
 
-pub(super) fn walk(document: &str, base: &Url) -> Result<Repaired, Error> {
+pub(super) fn walk(document: &str, base: &Url) -> Result<Flat, Error> {
     let (mut scanner, mut names) = (Scanner::new(document), Names::default());
     let (root, atom) = find_root(&mut scanner, &mut names)?;
-    let mut out = Repaired::new(&root, atom);
+    let mut out = Flat::new(&root, atom);
     let base = rebase(&root, &Rc::new(base.clone()));
     let mut open = vec![Container { name: root.name, is_entry: false, base }];
     let (mut items, mut fields, mut output) = (limit::ITEMS, limit::FIELDS, limit::OUTPUT);
@@ -72,33 +72,8 @@ pub(super) fn walk(document: &str, base: &Url) -> Result<Repaired, Error> {
     is_feed.then(|| out.finish()).ok_or(Error::NotAFeed)
 }
 
-/// The root, and whether it is Atom's. Server warnings may come before it.
-fn find_root<'a>(
-    scanner: &mut Scanner<'a>,
-    names: &mut Names<'a>,
-) -> Result<(Tag<'a>, bool), Error> {
-    let is_markup = scanner.document.starts_with('<');
-    // HTML lets a page leave out `<html>`, `<head>` and `<body>`.
-    let opening = scanner.document.get(..14);
-    let is_page = opening.is_some_and(|text| text.eq_ignore_ascii_case("<!doctype html"));
-    let mut verdict = if is_page { Error::WebPage } else { Error::NotAFeed };
-    for tag in std::iter::from_fn(|| scanner.tag()).take(100) {
-        match (names.of(&tag).as_str(), tag.kind) {
-            ("rss" | "rdf", TagKind::Start) => return Ok((tag, false)),
-            ("feed", TagKind::Start) => return Ok((tag, true)),
-            ("opml" | "svg" | "urlset", _) => return Err(Error::NotAFeed),
-            ("html" | "head" | "body" | "meta", _) => return Err(Error::WebPage),
-            (name, _) if is_markup && html::breaks_line(name.as_bytes()) => {
-                verdict = Error::WebPage
-            }
-            _ => {}
-        }
-    }
-    Err(verdict)
-}
-
 /// Closes the container at `depth`, if any, and all that were left open within it.
-fn close(open: &mut Vec<Container<'_>>, depth: Option<usize>, out: &mut Repaired) {
+fn close(open: &mut Vec<Container<'_>>, depth: Option<usize>, out: &mut Flat) {
     if depth.is_some_and(|depth| open.drain(depth..).any(|it| it.is_entry)) {
         out.end_entry();
     }
@@ -112,9 +87,4 @@ fn has_entries(document: &str) -> bool {
 fn rebase(tag: &Tag<'_>, base: &Rc<Url>) -> Rc<Url> {
     let own = tag.attribute("xml:base").and_then(|own| link::resolve(base, &own));
     own.map_or_else(|| base.clone(), Rc::new)
-}
-
-fn has_only_attributes(name: &str, tag: &Tag<'_>) -> bool {
-    matches!(name, "link" | "enclosure" | "itunes:image" | "media:content" | "media:thumbnail")
-        && tag.attributes().any(|(key, _)| matches!(key, "href" | "url"))
 }

@@ -110,6 +110,18 @@ impl Relay {
         relay
     }
 
+    /// The same, and it dies if its heap and stacks pass `bytes`, touched or not (`RLIMIT_DATA`).
+    #[cfg(target_os = "linux")]
+    pub(crate) fn start_capped(bytes: usize, options: &[&str]) -> Self {
+        let mut relay = Self::prepare();
+        let (plain, mut capped) = (relay.command(), Command::new("prlimit"));
+        capped.arg(format!("--data={bytes}")).arg(plain.get_program());
+        capped.args(plain.get_args()).args(options);
+        capped.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        relay.process = Some(Process::start(&mut capped));
+        relay
+    }
+
     /// A relay that has yet to start.
     pub(crate) fn prepare() -> Self {
         let interval = humantime::format_duration(INTERVAL).to_string();

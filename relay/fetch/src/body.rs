@@ -1,0 +1,88 @@
+//! A body as it was sent, which costs little memory until it is read.
+//!
+//! A sender decides how long a body stays on its way, and a brotli decoder alone may take 16 MiB.
+//! So a body waits still compressed, in a file if it is large, and its owner chooses when to pay.
+
+use std::{
+    io::{BufRead, BufReader, Read, Seek, Write},
+    pin::pin,
+};
+
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt};
+use reqwest::header::{CONTENT_ENCODING, HeaderMap};
+use tempfile::SpooledTempFile;
+use tokio::time::{Instant, timeout_at};
+
+use crate::{Error, Options};
+
+const IN_MEMORY: usize = 128 << 10;
+/// Once a body has begun, each third of the time-out must bring this many bytes.
+const STRIDE: usize = 4 << 10;
+/// Opens a stream of large-window brotli, which is not HTTP's and may ask for 1 GiB.
+const LARGE_WINDOW: u8 = 0x11;
+
+/// A whole body, not yet decompressed.
+#[derive(Debug)]
+pub struct Body {
+    spool: SpooledTempFile,
+    coding: Coding,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Coding {
+    Identity,
+    Gzip,
+    Brotli,
+}
+
+impl Body {
+    /// Takes in `chunks`, unless they are too large or too slow. The caller limits the total time.
+    pub async fn receive(
+        chunks: impl Stream<Item = Result<Bytes, Error>>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let mut chunks = pin!(chunks);
+        let mut spool = tempfile::spooled_tempfile_in(IN_MEMORY, &options.spool);
+        let (mut length, mut milestone, mut deadline) = (0, 0, Instant::now());
+        let mut next = chunks.next().await;
+        while let Some(chunk) = next.transpose()? {
+            length += chunk.len();
+            if length > options.max_body {
+                return Err(Error::TooLarge(options.max_body));
+            }
+            spool.write_all(&chunk).map_err(|error| Error::Spool(error.kind()))?;
+            if length >= milestone {
+                (milestone, deadline) = (length + STRIDE, Instant::now() + options.timeout / 3);
+            }
+            next = timeout_at(deadline, chunks.next()).await.or(Err(Error::TooSlow))?;
+        }
+        Ok(Self { spool, coding: Coding::Identity })
+    }
+
+    pub(crate) fn coded_as(self, headers: &HeaderMap) -> Self {
+        let name = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
+        let coding = match name.as_deref() {
+            Some(b"gzip" | b"x-gzip") => Coding::Gzip,
+            Some(b"br") => Coding::Brotli,
+            _ => Coding::Identity,
+        };
+        Self { coding, ..self }
+    }
+
+    /// Decompresses it, unless that gives more than `limit` bytes. Blocks, and may be repeated.
+    pub fn read(&mut self, limit: usize) -> Result<Vec<u8>, Error> {
+        self.spool.rewind().map_err(|error| Error::Spool(error.kind()))?;
+        let mut sent = BufReader::new(&mut self.spool);
+        let first = sent.fill_buf().map_err(|error| Error::Spool(error.kind()))?.first().copied();
+        let decoder: Box<dyn Read> = match (self.coding, first) {
+            (Coding::Identity, _) | (_, None) => Box::new(sent),
+            (Coding::Gzip, _) => Box::new(flate2::bufread::MultiGzDecoder::new(sent)),
+            (Coding::Brotli, Some(LARGE_WINDOW)) => return Err(Error::BadResponse),
+            (Coding::Brotli, _) => Box::new(brotli_decompressor::Decompressor::new(sent, 8192)),
+        };
+        let mut bytes = Vec::new();
+        decoder.take(limit as u64 + 1).read_to_end(&mut bytes).or(Err(Error::BadResponse))?;
+        if bytes.len() > limit { Err(Error::TooLarge(limit)) } else { Ok(bytes) }
+    }
+}

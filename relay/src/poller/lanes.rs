@@ -1,0 +1,55 @@
+//! Admission to memory: which bodies may be opened, parsed and stored now.
+//!
+//! A document takes many times its size until it is stored. Ordinary ones go through a few at a
+//! time. Large ones go singly in a lane of their own, where they hold up no ordinary one.
+
+use std::{num::NonZero, sync::Arc, thread::available_parallelism};
+
+use anyhow::Result;
+use feedex_fetch::{Body, Error};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// Bytes of the largest ordinary document, once decompressed.
+const ORDINARY: usize = 1 << 20;
+/// Ordinary documents at once, given the cores. The store's one writer could not keep up with more.
+const WIDTH: usize = 4;
+
+pub(super) struct Lanes {
+    ordinary: Arc<Semaphore>,
+    large: Arc<Semaphore>,
+    max_body: usize,
+}
+
+/// To hold until all that was made from a body is stored or dropped.
+pub(super) type Place = OwnedSemaphorePermit;
+
+impl Lanes {
+    pub(super) fn new(max_body: usize) -> Self {
+        // One more than the cores keeps them busy while a document waits for the disk.
+        let width = (available_parallelism().map_or(1, NonZero::get) + 1).min(WIDTH);
+        let [ordinary, large] = [width, 1].map(|places| Arc::new(Semaphore::new(places)));
+        Self { ordinary, large, max_body }
+    }
+
+    /// Waits for a place, and decompresses `body` in it.
+    pub(super) async fn open(&self, body: Body) -> Result<(Vec<u8>, Place)> {
+        let opened = match open_in(&self.ordinary, body, ORDINARY).await? {
+            (body, Err(Error::TooLarge(_))) => open_in(&self.large, body, self.max_body).await?.1,
+            (_, opened) => opened,
+        };
+        Ok(opened?)
+    }
+}
+
+async fn open_in(
+    lane: &Arc<Semaphore>,
+    mut body: Body,
+    limit: usize,
+) -> Result<(Body, Result<(Vec<u8>, Place), Error>)> {
+    let place = lane.clone().acquire_owned().await?;
+    let open = move || {
+        let opened = body.read(limit).map(|bytes| (bytes, place));
+        (body, opened)
+    };
+    Ok(tokio::task::spawn_blocking(open).await?)
+}
