@@ -6,13 +6,14 @@ import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 
 /**
- * @typedef {{ type: string, body: string | Buffer, status?: number }} Document
+ * @typedef {{ type: string, body: string | Buffer, status?: number, headers?: object }} Document
  * @typedef {Document | "hang"} Reply "hang" accepts the request and never answers.
  * @typedef {object} Request
  * @property {string} path
  * @property {number} status
  * @property {number} time On the clock of `performance.now()`.
  * @property {boolean} conditional
+ * @property {string} agent
  */
 
 /** @type {Document} */
@@ -96,10 +97,11 @@ export class Publisher {
     const etag = `"${createHash("sha256").update(reply.body).digest("base64url")}"`;
     const known = request.headers["if-none-match"];
     const status = reply.status ?? (known === etag ? 304 : 200);
-    response.writeHead(status, { "content-type": reply.type, etag });
+    response.writeHead(status, { "content-type": reply.type, etag, ...reply.headers });
     response.end(status === 304 ? undefined : reply.body);
 
-    const logged = { path, status, time, conditional: known !== undefined };
+    const agent = request.headers["user-agent"] ?? "";
+    const logged = { path, status, time, agent, conditional: known !== undefined };
     this.#log.push(logged);
     this.#events.emit(path, logged);
   }

@@ -23,8 +23,9 @@ export class Relay {
     this.#options = options;
   }
 
-  static async start(options: string[] = []): Promise<Relay> {
+  static async start(options: string[] = [], url?: string): Promise<Relay> {
     const relay = new Relay(await mkdtemp(join(tmpdir(), "feedex-relay-")), options);
+    relay.url = url ?? relay.url;
     await relay.restart();
     return relay;
   }

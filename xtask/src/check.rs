@@ -8,7 +8,7 @@ use feedex_toolchain::{answer, node, run};
 
 use crate::browsers::BROWSERS;
 use crate::workspace::Workspace;
-use crate::{fuzz, setup};
+use crate::{fuzz, hub, setup};
 
 type Benchmark = fn(&Workspace) -> Result<()>;
 
@@ -16,6 +16,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("size", |workspace| bench_in_browser(workspace, "size")),
     ("simulator", bench_simulator),
     ("picture", |workspace| bench_in_browser(workspace, "picture")),
+    ("fetching", bench_fetching),
     ("gossipsub", |workspace| {
         run(&mut workspace.cargo(&["run", "--locked", "--package", "feedex-gossipsub"]))
     }),
@@ -77,6 +78,13 @@ fn bench_simulator(workspace: &Workspace) -> Result<()> {
     ]))
 }
 
+fn bench_fetching(workspace: &Workspace) -> Result<()> {
+    setup::build_relay(workspace, &["--release"])?;
+    let mut command = playwright(workspace, "bench", &["fetching"])?;
+    command.env("FEEDEX_BINARY", workspace.feedex("release"));
+    run_privately(workspace, command)
+}
+
 /// Every profile embeds the same reader, so the quicker build will do.
 fn bench_in_browser(workspace: &Workspace, name: &str) -> Result<()> {
     setup::build_relay(workspace, &[])?;
@@ -91,6 +99,9 @@ fn playwright(workspace: &Workspace, project: &str, filter: &[&str]) -> Result<C
     command.args(["test", &format!("--project={project}")]);
     command.args(filter);
     command.env("FEEDEX_BINARY", workspace.feedex("debug"));
+    if project == "browser" {
+        command.env("FEEDEX_PYTHON", hub::python(workspace)?);
+    }
     for browser in BROWSERS {
         command.env(browser.setting, browser.provide(workspace)?);
     }

@@ -3,6 +3,7 @@
 mod browsers;
 mod check;
 mod fuzz;
+mod hub;
 mod release;
 mod serve;
 mod setup;

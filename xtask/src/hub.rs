@@ -1,0 +1,27 @@
+//! Installs the third-party WebSub hub that one browser test runs.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use feedex_toolchain::run;
+
+use crate::workspace::Workspace;
+
+/// A Python that has the packages of `tests/hub/requirements.txt`.
+pub(crate) fn python(workspace: &Workspace) -> Result<PathBuf> {
+    let requirements = workspace.root.join("tests/hub/requirements.txt");
+    let folder = workspace.root.join(".tools/hub");
+    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let (wanted, installed) = (fs::read(&requirements)?, folder.join("installed.txt"));
+    if !fs::read(&installed).is_ok_and(|installed| installed == wanted) {
+        run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&folder))
+            .context("the tests need Python 3 with venv (on Debian: python3-venv)")?;
+        run(Command::new(&python)
+            .args(["-m", "pip", "install", "--quiet", "-r"])
+            .arg(requirements))?;
+        fs::write(installed, wanted)?;
+    }
+    Ok(python)
+}
