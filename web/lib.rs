@@ -22,6 +22,8 @@ pub struct Asset {
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; \
     script-src 'self' 'wasm-unsafe-eval'; \
     style-src 'self'; \
+    worker-src 'self'; \
+    manifest-src 'self'; \
     connect-src 'self'; \
     img-src 'self' data: http: https:; \
     media-src http: https:; \
@@ -42,15 +44,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn page_is_revalidated_and_all_that_it_names_is_cached_for_ever() {
+    fn page_is_revalidated_and_the_code_that_it_names_is_cached_for_ever() {
         let page = asset("index.html").unwrap();
         assert!(!page.immutable);
         let html = str::from_utf8(page.bytes).unwrap();
         let named: Vec<_> = html.split('"').filter_map(|value| value.strip_prefix("./")).collect();
         assert!(!named.is_empty());
         for path in named {
-            assert!(asset(path).is_some_and(|asset| asset.immutable), "{path}");
+            let hashed = !["apple-touch-icon.png", "manifest.webmanifest"].contains(&path);
+            assert_eq!(asset(path).map(|asset| asset.immutable), Some(hashed), "{path}");
         }
+    }
+
+    #[test]
+    fn service_worker_is_revalidated() {
+        assert!(!asset("sw.js").unwrap().immutable);
     }
 
     #[test]

@@ -13,15 +13,18 @@ use feedex_toolchain::rust::{self, WASM_TARGET};
 use feedex_toolchain::{node, run};
 use wasm_bindgen_cli_support::Bindgen;
 
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 12] = [
     "protocol/Cargo.toml",
     "protocol/src",
     "wasm-peer/Cargo.toml",
     "wasm-peer/src",
     "web/index.html",
+    "web/lib.rs",
     "web/package-lock.json",
+    "web/public",
     "web/src",
     "web/tsconfig.json",
+    "web/tsconfig.worker.json",
     "web/vite.config.ts",
 ];
 
