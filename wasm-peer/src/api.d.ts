@@ -7,7 +7,8 @@ export interface Feed {
   homePage?: string;
   description?: string;
   language?: string;
-  unread: number;
+  /** Whether the relay has said how a fetch went. */
+  reported: boolean;
   /** Why the relay's last fetch failed, as a sentence. */
   error?: string;
 }
@@ -20,14 +21,18 @@ export interface Entry {
   feed: string;
   /** Distinct within `feed`. */
   id: string;
+  /** An entry with the fingerprint of an earlier one is that entry, whatever its `id`. */
+  fingerprint: string;
   /** Empty in feeds that give entries no titles. */
   title: string;
   excerpt: string;
   url?: string;
+  image?: string;
   authors: string[];
   /** Milliseconds since the epoch: when it was published, or else first fetched. */
   date: number;
-  read: boolean;
+  /** Of two versions of an entry, the one fetched later wins. */
+  fetched: number;
   via: Via;
 }
 
@@ -47,12 +52,9 @@ export interface FullEntry extends Entry {
   attachments: Attachment[];
 }
 
-/** Selects entries, newest first. */
-export interface EntryQuery {
-  feed?: string;
-  unreadOnly?: boolean;
-  limit: number;
-}
+/** A new or changed entry, or the end of a subscription, which may have moved `to` another feed. */
+export type Arrival =
+  ({ kind: "entry" } & FullEntry) | { kind: "left"; feed: string; title: string; to?: string };
 
 /** A peer with an open data channel to this one. */
 export interface Neighbour {
@@ -82,7 +84,7 @@ export interface Status {
   storageError?: string;
 }
 
-/** What to read again: `feeds()` and `entries()` after "library", `status()` after "status". */
+/** What to read again: `feeds()` and `arrivals()` after "library", `status()` after "status". */
 export type Change = "library" | "status";
 
 /** This tab's handle on the peer and the store. A failure rejects with an `Error` that a reader can be shown. */
@@ -95,12 +97,18 @@ export class Reader {
    * has read it. With no relay in reach it resolves at once, and `Feed.error` tells later.
    */
   subscribe(address: string): Promise<string>;
-  /** Stops following a feed and drops its entries. */
+  /** Follows a feed without waiting for the relay, and tells whether it was new. */
+  follow(address: string): Promise<boolean>;
+  /** The id of the feed at `address`. It throws if that is no web address. */
+  identify(address: string): string;
   unsubscribe(feed: string): Promise<void>;
   feeds(): Promise<Feed[]>;
-  entries(query: EntryQuery): Promise<Entry[]>;
-  entry(feed: string, id: string): Promise<FullEntry | undefined>;
-  markRead(feed: string, id: string, read: boolean): Promise<void>;
+  /** The oldest arrivals that have not been dismissed, each with its number. */
+  arrivals(limit: number): Promise<[number, Arrival][]>;
+  /** Forgets the arrivals up to and including this number. */
+  dismiss(upto: number): Promise<void>;
+  /** Drops the bundles from before this time, which are kept only to serve neighbours. */
+  prune(before: number): Promise<void>;
   status(): Status;
   setRelayOnly(relayOnly: boolean): Promise<void>;
 }

@@ -22,7 +22,7 @@ impl From<JsValue> for Error {
     fn from(value: JsValue) -> Self {
         match value.dyn_ref::<DomException>() {
             Some(error) if error.name() == "QuotaExceededError" => {
-                Self::because("this browser's storage is full")
+                Self::because("this browser's storage is full, so new entries must wait")
             }
             _ => Self(js_sys::Object::from(value).to_string().into()),
         }

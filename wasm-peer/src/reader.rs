@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Result},
     node,
     store::{Progress, Store},
-    tabs::{CHOICES, LIBRARY, Status, Tabs},
+    tabs::{CHOICES, Status, Tabs},
 };
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -45,13 +45,22 @@ impl Reader {
     }
 
     #[wasm_bindgen(skip_typescript)]
-    pub async fn subscribe(&self, address: String) -> Result<String> {
+    pub fn identify(&self, address: &str) -> Result<String> {
+        Ok(browser::parse_address(address).map_err(Error::because)?.id().to_string())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn follow(&self, address: String) -> Result<bool> {
         let address = browser::parse_address(&address).map_err(Error::because)?;
-        let mut feed = address.id().to_string();
-        if !self.store.subscribe(&address).await? {
+        self.store.subscribe(&address).await.inspect(|_| self.tabs.post(CHOICES))
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn subscribe(&self, address: String) -> Result<String> {
+        let mut feed = self.identify(&address)?;
+        if !self.follow(address).await? {
             return Ok(feed);
         }
-        self.tabs.post(CHOICES);
 
         let is_patient = Rc::new(Cell::new(true));
         let (patience, tabs) = (is_patient.clone(), self.tabs.clone());
@@ -89,20 +98,18 @@ impl Reader {
     }
 
     #[wasm_bindgen(skip_typescript)]
-    pub async fn entries(&self, query: JsValue) -> Result<JsValue> {
-        Ok(self.store.entries(serde_wasm_bindgen::from_value(query)?).await?.into())
+    pub async fn arrivals(&self, limit: u32) -> Result<JsValue> {
+        Ok(self.store.arrivals(limit).await?.into())
     }
 
     #[wasm_bindgen(skip_typescript)]
-    pub async fn entry(&self, feed: String, id: String) -> Result<JsValue> {
-        self.store.entry(&feed, &id).await
+    pub async fn dismiss(&self, upto: f64) -> Result<()> {
+        self.store.dismiss(upto).await
     }
 
-    #[wasm_bindgen(skip_typescript, js_name = markRead)]
-    pub async fn mark_read(&self, feed: String, id: String, read: bool) -> Result<()> {
-        self.store.mark_read(&feed, &id, read).await?;
-        self.tabs.post(LIBRARY);
-        Ok(())
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn prune(&self, before: f64) -> Result<()> {
+        self.store.prune(before).await
     }
 
     #[wasm_bindgen(skip_typescript)]

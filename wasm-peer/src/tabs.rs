@@ -20,7 +20,7 @@ use crate::{browser, error::Result, node::Handle};
 
 const NAME: &str = "feedex";
 
-/// Entries, marks or feeds have changed in the store.
+/// Feeds have changed in the store, or something has arrived.
 pub(crate) const LIBRARY: &str = "library";
 /// So have subscriptions or settings, which the node must read again.
 pub(crate) const CHOICES: &str = "choices";

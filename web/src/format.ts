@@ -1,6 +1,6 @@
 // Turns the peer's values into the words that a reader sees.
 
-import type { Entry, Feed, Neighbour } from "feedex-peer";
+import type { Entry, Neighbour } from "feedex-peer";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -11,12 +11,10 @@ const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
 
 export function sentence(error: unknown): string {
+  if (error instanceof DOMException && error.name === "QuotaExceededError") {
+    return "This browser's storage is full. What it holds is safe, and Settings can free some space.";
+  }
   return error instanceof Error ? error.message : String(error);
-}
-
-/** Falls back on the host alone, because the rest of an address may hold a secret. */
-export function feedName(feed: Feed): string {
-  return feed.title || host(feed.address);
 }
 
 export function entryName(entry: Entry): string {
@@ -32,8 +30,8 @@ export function neighbourHue({ id }: Neighbour): number {
   return Number.parseInt(id.slice(0, 4), 16) % 360;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
 }
 
 export function host(address: string): string {
@@ -56,7 +54,9 @@ export function fullDate(date: number): string {
 export function duration(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   if (seconds < 60) return `${Math.round(seconds)} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes >= 48 * 60) return `${Math.round(minutes / 60 / 24)} days`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
 /** Finer than a file's size, since a quiet link carries only a few hundred bytes. */
@@ -66,5 +66,6 @@ export function traffic(bytes: number): string {
 }
 
 export function fileSize(bytes: number): string {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -1,34 +1,113 @@
-// The views' one way to the peer. The peer only says that something changed, and these hooks read
-// again what a view shows, so the page holds no state that the store does not.
+// The views' one way to the peer and the library. Both only say that something changed, and these
+// hooks have a view read again what it shows, so the page holds no state that they do not.
 
-import init, { type Change, Reader, type Status } from "feedex-peer";
+import init, { Reader, type Status } from "feedex-peer";
 import { createContext } from "preact";
-import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { sentence } from "./format";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { host, sentence } from "./format";
+import { fileArrivals } from "./library/filing";
+import { Library } from "./library/library";
+import type { Subscription } from "./library/lists";
 
-type Topic = Change | "failure";
+/** Arrivals that are filed in one transaction. */
+const BATCH = 40;
 
-/** The peer's reader, with changes that several views can listen to. */
+type Topic = "library" | "status" | "notice";
+
+export interface Notice {
+  text: string;
+  action?: [label: string, act: () => void];
+  /** Whether it stays until it is dismissed. */
+  lasts?: boolean;
+}
+
+/** What an OPML file gave. */
+export interface Import {
+  /** How many feeds it lists, and how many have been dealt with. */
+  total: number;
+  done: number;
+  /** The addresses of those that are followed, by their feeds' ids. */
+  followed: Map<string, string>;
+  refused: { name: string; cause: string }[];
+}
+
 export class LiveReader {
   readonly reader: Reader;
-  /** Why the last action or query failed, until that is dismissed. */
+  readonly library: Library;
+  /** Why the last action failed, until that is dismissed. */
   failure: string | undefined;
+  notice: Notice | undefined;
+  lastImport: Import | undefined;
+  /** Rises with every change to the library or the feeds. */
+  version = 0;
   readonly #changes: EventTarget;
+  #feeds: Awaited<ReturnType<Reader["feeds"]>> = [];
+  #subscriptions: Map<string, Subscription> | undefined;
+  #isStale = false;
+  #filing: Promise<void> | undefined;
 
-  private constructor(reader: Reader, changes: EventTarget) {
+  private constructor(reader: Reader, library: Library, changes: EventTarget) {
     this.reader = reader;
+    this.library = library;
     this.#changes = changes;
+    this.listen("library", () => {
+      this.version++;
+      this.#subscriptions = undefined;
+    });
+    changes.addEventListener("peer-library", () => this.catchUp());
+    changes.addEventListener("peer-status", () => this.announce("status"));
   }
 
   static async open(): Promise<LiveReader> {
-    await init();
     const relay = new URL("api/v1/link", location.href);
     relay.protocol = relay.protocol.replace("http", "ws");
     const changes = new EventTarget();
     // Deferred, so that no listener calls into the peer while the peer is calling out.
-    const announce = (change: Change): void =>
+    const announce = (change: string): void =>
       queueMicrotask(() => changes.dispatchEvent(new Event(change)));
-    return new LiveReader(await Reader.open(relay.href, announce), changes);
+    const [reader, library] = await Promise.all([
+      init().then(() => Reader.open(relay.href, (change) => announce(`peer-${change}`))),
+      Library.open(() => changes.dispatchEvent(new Event("library"))),
+    ]);
+    const live = new LiveReader(reader, library, changes);
+    await live.readFeeds();
+    live.catchUp();
+    return live;
+  }
+
+  /** By id. */
+  get feeds(): Map<string, Subscription> {
+    this.#subscriptions ??= new Map(
+      this.#feeds.map((feed) => {
+        const { title, folder = [], interval } = this.library.places.get(feed.id) ?? {};
+        // The host alone, because the rest of an address may hold a secret.
+        return [
+          feed.id,
+          { ...feed, name: title || feed.title || host(feed.address), folder, interval },
+        ];
+      }),
+    );
+    return this.#subscriptions;
+  }
+
+  async readFeeds(): Promise<void> {
+    this.#feeds = await this.reader.feeds();
+    this.announce("library");
+  }
+
+  /** Files what has arrived. Changes that come meanwhile cost one more round in all. */
+  catchUp(): Promise<void> {
+    this.#isStale = true;
+    this.#filing ??= this.attempt(() => this.#file()).finally(() => {
+      this.#filing = undefined;
+    });
+    return this.#filing;
+  }
+
+  async subscribe(address: string): Promise<string> {
+    const feed = await this.reader.subscribe(address);
+    await this.readFeeds();
+    return feed;
   }
 
   /** Returns the function that stops listening. */
@@ -37,8 +116,12 @@ export class LiveReader {
     return () => this.#changes.removeEventListener(topic, listener);
   }
 
+  announce(topic: Topic): void {
+    this.#changes.dispatchEvent(new Event(topic));
+  }
+
   /** Runs an action whose view has no place of its own for a failure. */
-  async attempt(action: (reader: Reader) => Promise<void>): Promise<void> {
+  async attempt(action: (reader: Reader) => Promise<unknown>): Promise<void> {
     try {
       await action(this.reader);
     } catch (error) {
@@ -48,7 +131,28 @@ export class LiveReader {
 
   setFailure(failure: string | undefined): void {
     this.failure = failure;
-    this.#changes.dispatchEvent(new Event("failure"));
+    this.announce("notice");
+  }
+
+  notify(notice: Notice | undefined): void {
+    this.notice = notice;
+    this.announce("notice");
+  }
+
+  async #file(): Promise<void> {
+    for (let isFull = false; this.#isStale || isFull; ) {
+      const wasStale = this.#isStale;
+      this.#isStale = false;
+      const [arrivals] = await Promise.all([
+        this.reader.arrivals(BATCH),
+        wasStale && this.readFeeds(),
+      ]);
+      const last = arrivals.at(-1);
+      isFull = arrivals.length === BATCH;
+      if (!last) continue;
+      await this.library.write((draft) => fileArrivals(draft, arrivals));
+      await this.reader.dismiss(last[0]);
+    }
   }
 }
 
@@ -60,57 +164,31 @@ export function useReader(): LiveReader {
   return live;
 }
 
-/**
- * The answer to `query`, asked again when the library or one of `inputs` changes. It is undefined
- * until the first answer. Changes that come during a query cost one more query in all.
- */
-export function useLibrary<T>(
-  query: (reader: Reader) => Promise<T>,
-  inputs: unknown[],
-): T | undefined {
+/** As `useReader`, and renders the view again whenever `topic` changes. */
+export function useLive(topic: Topic): LiveReader {
+  const live = useReader();
+  const [, setCount] = useState(0);
+  useLayoutEffect(() => live.listen(topic, () => setCount((count) => count + 1)), [live, topic]);
+  return live;
+}
+
+export function useStatus(): Status {
+  return useLive("status").reader.status();
+}
+
+/** The answer to `query`, asked again when one of `inputs` changes. It is undefined until the first. */
+export function useAnswer<T>(query: () => Promise<T>, inputs: unknown[]): T | undefined {
   const live = useReader();
   const [answer, setAnswer] = useState<T>();
   useLayoutEffect(() => {
     let wanted = true;
-    let stale = false;
-    let running = false;
-    const refresh = async (): Promise<void> => {
-      stale = true;
-      if (running) return;
-      running = true;
-      while (stale && wanted) {
-        stale = false;
-        await live.attempt(async (reader) => {
-          const fresh = await query(reader);
-          if (wanted) setAnswer(fresh);
-        });
-      }
-      running = false;
-    };
-    const stop = live.listen("library", refresh);
-    refresh();
+    live.attempt(async () => {
+      const fresh = await query();
+      if (wanted) setAnswer(fresh);
+    });
     return () => {
       wanted = false;
-      stop();
     };
   }, [live, ...inputs]);
   return answer;
-}
-
-export function useStatus(): Status {
-  return useCurrent("status", (live) => live.reader.status());
-}
-
-export function useFailure(): string | undefined {
-  return useCurrent("failure", (live) => live.failure);
-}
-
-function useCurrent<T>(topic: Topic, read: (live: LiveReader) => T): T {
-  const live = useReader();
-  const [value, setValue] = useState(() => read(live));
-  useEffect(() => {
-    setValue(read(live));
-    return live.listen(topic, () => setValue(read(live)));
-  }, [live, topic]);
-  return value;
 }

@@ -2,7 +2,9 @@
 
 import { render } from "preact";
 import { sentence } from "./format";
+import { keepHouse } from "./housekeeping";
 import { LiveReader, ReaderContext } from "./live";
+import { goOffline } from "./offline/register";
 import "./styles/index.css";
 import { App } from "./views/App";
 
@@ -15,6 +17,10 @@ async function start(root: HTMLElement): Promise<void> {
       </ReaderContext.Provider>,
       root,
     );
+    goOffline((apply) =>
+      live.notify({ text: "A new version is ready.", action: ["Reload", apply], lasts: true }),
+    );
+    keepHouse(live);
   } catch (error) {
     render(
       <main class="empty">

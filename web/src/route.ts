@@ -1,13 +1,14 @@
 // Every view has an address in the fragment, so Back works and the relay never learns what is read.
 //
-//   #/   #/unread   #/feed/FEED    a list, which /entry/FEED/ID may follow
-//   #/feeds                        the feeds, on a screen too narrow to show them beside a list
-//   #/network                      this browser's links to the relay and its neighbours
-//   #/subscribe                    the form, which ?subscribe=URL opens with an address filled in
+//   #/  #/unread  #/starred  #/muted      a list, which /entry/FEED/ID may follow
+//   #/feed/FEED  #/folder/PATH  #/search/QUERY
+//   #/about/FEED                          a feed's own page
+//   #/feeds                               the feeds, on a screen too narrow to show them beside a list
+//   #/network  #/settings
+//   #/subscribe                           the form, which ?subscribe=URL opens with an address filled in
 
 import { useLayoutEffect, useState } from "preact/hooks";
-
-export type List = { kind: "all" } | { kind: "unread" } | { kind: "feed"; feed: string };
+import type { List } from "./library/lists";
 
 export interface EntryKey {
   feed: string;
@@ -15,14 +16,19 @@ export interface EntryKey {
 }
 
 export type Route =
-  | { view: "feeds" }
-  | { view: "network" }
+  | { view: "feeds" | "network" | "settings" }
+  | { view: "about"; feed: string }
   | { view: "subscribe"; offered?: string }
   | { view: "list"; list: List; entry?: EntryKey };
 
 export const FEEDS_HREF = "#/feeds";
 export const NETWORK_HREF = "#/network";
+export const SETTINGS_HREF = "#/settings";
 export const SUBSCRIBE_HREF = "#/subscribe";
+
+export function aboutHref(feed: string): string {
+  return href(["about", feed]);
+}
 
 export function listHref(list: List): string {
   return href(listPath(list));
@@ -30,6 +36,11 @@ export function listHref(list: List): string {
 
 export function entryHref(list: List, entry: EntryKey): string {
   return href([...listPath(list), "entry", entry.feed, entry.id]);
+}
+
+export function pushRoute(href: string): void {
+  history.pushState(null, "", location.pathname + href);
+  dispatchEvent(new Event("hashchange"));
 }
 
 /** Goes to `href` in place of the present view, for when that view is not worth returning to. */
@@ -56,11 +67,16 @@ export function useRoute(): Route {
 
 function listPath(list: List): string[] {
   if (list.kind === "feed") return ["feed", list.feed];
-  return list.kind === "unread" ? ["unread"] : [];
+  if (list.kind === "search") return ["search", list.query];
+  // A folder's name may hold a slash, and none holds a line break.
+  if (list.kind === "folder") return ["folder", list.path.join("\n")];
+  return list.kind === "all" ? [] : [list.kind];
 }
 
 function href(path: string[]): string {
-  return `#/${path.map(encodeURIComponent).join("/")}`;
+  // A lone surrogate cannot be encoded.
+  const encode = (part: string): string => encodeURIComponent(part.replace(/\p{Cs}/gu, "\ufffd"));
+  return `#/${path.map(encode).join("/")}`;
 }
 
 function currentRoute(): Route {
@@ -68,15 +84,21 @@ function currentRoute(): Route {
   if (offered !== null && !location.hash.startsWith("#/")) return { view: "subscribe", offered };
 
   const path = currentPath();
-  const [first, feed] = path;
-  if (first === "feeds" || first === "network" || first === "subscribe") return { view: first };
-  const list: List =
-    first === "feed" && feed
-      ? { kind: "feed", feed }
-      : { kind: first === "unread" ? "unread" : "all" };
-  const [marker, entryFeed, id] = path.slice(listPath(list).length);
-  const entry = marker === "entry" && entryFeed && id ? { feed: entryFeed, id } : undefined;
-  return { view: "list", list, entry };
+  const [first, name = ""] = path;
+  if (first === "feeds" || first === "network" || first === "settings" || first === "subscribe") {
+    return { view: first };
+  }
+  if (first === "about") return { view: first, feed: name };
+  const list = listAt(first, name);
+  const [marker, feed, id] = path.slice(listPath(list).length);
+  return { view: "list", list, entry: marker === "entry" && feed && id ? { feed, id } : undefined };
+}
+
+function listAt(kind: string | undefined, name: string): List {
+  if (kind === "feed") return { kind, feed: name };
+  if (kind === "search") return { kind, query: name };
+  if (kind === "folder") return { kind, path: name.split("\n") };
+  return { kind: kind === "unread" || kind === "starred" || kind === "muted" ? kind : "all" };
 }
 
 function currentPath(): string[] {

@@ -17,7 +17,11 @@ export function webAddress(address: string | undefined): string | undefined {
   return address && /^https?:\/\//i.test(address) ? address : undefined;
 }
 
-export function sanitise(html: string): DocumentFragment {
+/** `imageAddress` says where to load each image from. */
+export function sanitise(
+  html: string,
+  imageAddress = (address: string): string => address,
+): DocumentFragment {
   const clean = DOMPurify.sanitize(html, {
     ALLOWED_TAGS,
     ALLOWED_ATTR,
@@ -25,6 +29,12 @@ export function sanitise(html: string): DocumentFragment {
     ALLOW_DATA_ATTR: false,
     RETURN_DOM_FRAGMENT: true,
   });
+  // The fragment belongs to an inert document, so nothing has been loaded yet.
+  for (const element of clean?.querySelectorAll("img[src], video[poster]") ?? []) {
+    const name = element.matches("img") ? "src" : "poster";
+    const address = webAddress(element.getAttribute(name) ?? undefined);
+    if (address) element.setAttribute(name, imageAddress(address));
+  }
   return clean ?? new DocumentFragment();
 }
 

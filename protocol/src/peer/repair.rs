@@ -94,6 +94,11 @@ impl Repairs {
 }
 
 impl Peer {
+    /// Whether some gap has been asked for and not yet answered.
+    pub fn is_repairing(&self) -> bool {
+        !self.repairs.in_flight.is_empty()
+    }
+
     pub(super) fn holds(&self, chain: ChainId, number: Number) -> bool {
         self.chain(chain).is_some_and(|chain| chain.held.contains(number))
     }

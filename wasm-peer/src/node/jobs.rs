@@ -22,6 +22,8 @@ const MAX_JOBS: usize = 4 * limits::FEEDS;
 const RECOVERY: Duration = Duration::from_secs(60);
 /// How long after a link opens its neighbour is remembered, by when the shared feeds are known.
 const REMEMBER_DELAY: Duration = Duration::from_secs(2);
+/// How often a feed that has moved is checked for having caught up at its old address.
+const MOVE_DELAY: Duration = Duration::from_secs(1);
 
 pub(super) enum Job {
     ReadChoices,
@@ -29,6 +31,7 @@ pub(super) enum Job {
     Load(LinkId, Load),
     SetStatus(FeedId, FeedStatus),
     RememberNeighbours,
+    FollowMoves,
 }
 
 impl Job {
@@ -37,7 +40,7 @@ impl Job {
             Self::Keep(bundle, _) => Some(bundle.header().feed),
             Self::Load(_, load) => Some(load.chain().feed),
             Self::SetStatus(feed, _) => Some(*feed),
-            Self::ReadChoices | Self::RememberNeighbours => None,
+            Self::ReadChoices | Self::RememberNeighbours | Self::FollowMoves => None,
         }
     }
 }
@@ -52,6 +55,7 @@ pub(super) struct Jobs {
     /// The last failure, and the timer that will recover from it.
     failure: Option<(String, Timeout)>,
     remember: Option<Timeout>,
+    moves: Option<Timeout>,
 }
 
 impl Jobs {
@@ -92,6 +96,17 @@ impl Node {
         self.jobs.remember = Some(timeout);
     }
 
+    /// History comes newest first, so news of a move comes before the entries that preceded it.
+    fn follow_moves_soon(&mut self) {
+        let timeout = self.handle.after(MOVE_DELAY, |node| {
+            match node.peer.is_connected() && !node.peer.is_repairing() && !node.jobs.is_running {
+                true => node.enqueue(Job::FollowMoves),
+                false => node.follow_moves_soon(),
+            }
+        });
+        self.jobs.moves = Some(timeout);
+    }
+
     fn next_job(&mut self) -> Option<Job> {
         self.jobs.is_running = !self.jobs.queue.is_empty();
         let (round, job) = self.jobs.is_running.then(|| self.jobs.queue.remove(0))?;
@@ -128,7 +143,10 @@ impl Node {
                 self.peer.unsubscribe(now, *feed);
             }
         }
-        for Followed { address, at, since, held } in subscriptions {
+        for Followed { address, at, since, held, has_moved } in subscriptions {
+            if has_moved {
+                self.follow_moves_soon();
+            }
             if position(&earlier, address.id()).is_none_or(|was| earlier[was].2 != at) {
                 // The store refuses a subscription past the limit, so the peer never has to.
                 let _ = self.peer.subscribe(now, address, since, held);
@@ -174,6 +192,10 @@ async fn run(handle: &Handle, store: &Store, job: Job) -> Result<()> {
             filled?;
         }
         Job::SetStatus(feed, status) => drop(post(store.set_status(feed, status).await?)),
+        Job::FollowMoves => {
+            store.follow_moves().await?;
+            post(true);
+        }
         Job::RememberNeighbours => {
             let acquaintances = handle.with(|node| node.peer.acquaintances()).unwrap_or_default();
             store.set_acquaintances(&acquaintances).await?;

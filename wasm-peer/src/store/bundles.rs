@@ -5,12 +5,12 @@ use idb::KeyRange;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 
-use super::{BUNDLES, FEEDS, LIBRARY, Store, rows};
+use super::{BUNDLES, FEED_STORES, FEEDS, Store, rows, transaction::row};
 use crate::error::{Error, Result};
 
 impl Store {
-    /// Keeps a verified bundle with its entries, all or nothing, and tells whether the
-    /// subscriptions have changed.
+    /// Keeps a verified bundle and posts its entries, all or nothing, and tells whether the feed
+    /// has moved.
     pub(crate) async fn keep(
         &self,
         address: &FeedAddress,
@@ -23,7 +23,7 @@ impl Store {
         let (reference, fetched) = (bundle.reference(), bundle.header().fetched);
         let id = reference.chain.feed.to_string();
 
-        let transaction = self.write(LIBRARY)?;
+        let transaction = self.write(FEED_STORES)?;
         let Some(mut feed) = transaction.feed(&id.as_str().into()).await? else {
             return Ok(false);
         };
@@ -36,28 +36,41 @@ impl Store {
         });
         feed.chains[at].insert(bundle.span());
 
-        let mut moved = None;
         for record in records {
             match record {
                 Record::Entry { entry, date } => {
-                    feed.unread += transaction.put_entry(&id, *entry, date, fetched, via).await?;
+                    transaction.post_entry(&id, &entry, date, fetched, via)?
                 }
                 // Bundles come in any order, and a feed that moved may since have moved back.
                 _ if fetched.0 < feed.fetched => {}
                 Record::Feed(info) => {
                     (feed.title, feed.home_page, feed.description) =
                         (info.title, info.home_page, info.description);
-                    (feed.language, feed.icon, feed.fetched) =
-                        (info.language, info.icon, fetched.0);
+                    (feed.language, feed.moved_to, feed.fetched) = (info.language, None, fetched.0);
                 }
-                Record::Moved(to) => moved = Some(to).filter(|to| to != address),
+                Record::Moved(to) => {
+                    (feed.moved_to, feed.fetched) = (Some(to.as_str().into()), fetched.0)
+                }
             }
         }
-        match &moved {
-            Some(to) => transaction.relocate(&id, feed, to).await?,
-            None => transaction.put(FEEDS, &id.into(), &feed)?,
+        transaction.put(FEEDS, &id.into(), &feed)?;
+        transaction.commit().await.map(|()| feed.moved_to.is_some())
+    }
+
+    /// Drops the bundles numbered below `before`, but for the newest of each chain, which a
+    /// neighbour may check for. They still count as held, so they are not fetched again.
+    pub(crate) async fn prune(&self, before: f64) -> Result<()> {
+        let transaction = self.write(&[FEEDS, BUNDLES])?;
+        for (id, feed) in transaction.all(FEEDS, None).await? {
+            for chain in row::<rows::Feed>(feed)?.chains {
+                let key =
+                    |number: f64| Array::of3(&id, &chain.signer.as_str().into(), &number.into());
+                let end = before.min(chain.held.last().copied().unwrap_or_default());
+                transaction
+                    .delete(BUNDLES, KeyRange::bound(&key(-1.0), &key(end), None, Some(true))?)?;
+            }
         }
-        transaction.commit().await.map(|()| moved.is_some())
+        transaction.commit().await
     }
 
     pub(crate) async fn fill(&self, load: &mut Load) -> Result<()> {
@@ -68,7 +81,7 @@ impl Store {
             return Ok(());
         };
         let transaction = self.read(&[BUNDLES])?;
-        let Some(mut cursor) = transaction.descend(BUNDLES, None, range.into()).await? else {
+        let Some(mut cursor) = transaction.descend(BUNDLES, range.into()).await? else {
             return Ok(());
         };
         while let Some(bytes) = cursor.value()?

@@ -1,13 +1,13 @@
-//! The profile's IndexedDB database. `docs/architecture.md` lists what is in it.
+//! The peer's IndexedDB database. `docs/architecture.md` lists what is in it.
 
 mod bundles;
-mod entries;
+mod inbox;
 mod rows;
 mod settings;
 mod subscriptions;
 mod transaction;
 
-use idb::{Database, DatabaseEvent, Factory, KeyPath};
+use idb::{Database, DatabaseEvent, Factory, ObjectStoreParams};
 
 pub(crate) use self::subscriptions::{Followed, Progress};
 use crate::error::{Error, Result};
@@ -16,14 +16,12 @@ const NAME: &str = "feedex";
 
 const SETTINGS: &str = "settings";
 const SUBSCRIPTIONS: &str = "subscriptions";
-const MARKS: &str = "marks";
 const FEEDS: &str = "feeds";
 const BUNDLES: &str = "bundles";
-const ENTRIES: &str = "entries";
-const CONTENTS: &str = "contents";
+const INBOX: &str = "inbox";
 
-/// Every store that holds something of a feed, under a key that begins with the feed's id.
-const LIBRARY: &[&str] = &[SUBSCRIPTIONS, MARKS, FEEDS, BUNDLES, ENTRIES, CONTENTS];
+/// Every store that holds something of a feed.
+const FEED_STORES: &[&str] = &[SUBSCRIPTIONS, FEEDS, BUNDLES, INBOX];
 
 type Migration = fn(&Database) -> Result<(), idb::Error>;
 
@@ -56,12 +54,11 @@ impl Store {
 }
 
 fn create_stores(database: &Database) -> Result<(), idb::Error> {
-    for name in [SETTINGS, SUBSCRIPTIONS, MARKS, FEEDS, BUNDLES, CONTENTS] {
+    for name in [SETTINGS, SUBSCRIPTIONS, FEEDS, BUNDLES] {
         database.create_object_store(name, Default::default())?;
     }
-    let entries = database.create_object_store(ENTRIES, Default::default())?;
-    for index in ["date", "feed,date", "unread,date", "feed,unread,date", "feed,fingerprint"] {
-        entries.create_index(index, KeyPath::new_array(index.split(',')), None)?;
-    }
+    let mut numbered = ObjectStoreParams::new();
+    numbered.auto_increment(true);
+    database.create_object_store(INBOX, numbered)?;
     Ok(())
 }

@@ -27,13 +27,6 @@ impl Subscription {
     }
 }
 
-/// The reader's mark on an entry, keyed by feed, entry and the mark's name.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Mark {
-    pub(super) at: i64,
-    pub(super) value: bool,
-}
-
 /// What is known of a followed feed, keyed by its id.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,10 +35,10 @@ pub(super) struct Feed {
     pub(super) home_page: Option<String>,
     pub(super) description: Option<String>,
     pub(super) language: Option<String>,
-    pub(super) icon: Option<String>,
+    /// Where the publisher has moved it. The subscription follows once this chain is complete.
+    pub(super) moved_to: Option<String>,
     /// When the fields above were fetched.
     pub(super) fetched: i64,
-    pub(super) unread: u32,
     /// Whether the relay has said how a fetch went.
     pub(super) reported: bool,
     pub(super) error: Option<String>,
@@ -79,38 +72,37 @@ impl Chain {
     }
 }
 
-/// An entry as lists need it, keyed by feed and id. It is the `Entry` of `api.d.ts`, and more.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
-    pub(super) feed: String,
-    pub(super) id: String,
-    pub(super) fingerprint: String,
-    pub(super) title: String,
-    pub(super) excerpt: String,
-    pub(super) url: Option<String>,
-    pub(super) image: Option<String>,
-    pub(super) authors: Vec<String>,
-    pub(super) date: i64,
-    pub(super) fetched: i64,
-    pub(super) via: String,
-    /// A copy of the entry's mark.
-    pub(super) read: bool,
-    /// The same again as 0 or 1, since a boolean cannot be indexed.
-    pub(super) unread: u32,
-}
-
-/// The rest of an entry, under the same key.
+/// The `Arrival` of `api.d.ts`, keyed by a rising number.
 #[derive(Serialize)]
-pub(super) struct Content {
-    pub(super) html: String,
-    pub(super) attachments: Vec<Attachment>,
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub(super) enum Arrival<'a> {
+    Entry {
+        feed: &'a str,
+        id: &'a str,
+        fingerprint: &'a str,
+        title: &'a str,
+        excerpt: &'a str,
+        url: Option<&'a str>,
+        image: Option<&'a str>,
+        authors: &'a [String],
+        date: f64,
+        fetched: f64,
+        via: &'a str,
+        html: &'a str,
+        attachments: Vec<Attachment<'a>>,
+    },
+    Left {
+        feed: &'a str,
+        title: &'a str,
+        to: Option<&'a str>,
+    },
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Attachment {
-    pub(super) url: String,
-    pub(super) mime_type: String,
+pub(super) struct Attachment<'a> {
+    pub(super) url: &'a str,
+    pub(super) mime_type: &'a str,
     pub(super) size: Option<f64>,
     pub(super) duration: Option<u32>,
 }

@@ -3,13 +3,12 @@
 use feedex_protocol::{
     FeedAddress, FeedId, FeedStatus, KeyId, Spans, Timestamp, limits, peer::TooManyFeeds,
 };
-use js_sys::{Array, Reflect};
 use serde::Serialize;
 use wasm_bindgen::JsValue;
 
 use super::{
-    BUNDLES, CONTENTS, ENTRIES, FEEDS, LIBRARY, MARKS, SUBSCRIPTIONS, Store, rows,
-    transaction::{Transaction, key, row, under},
+    BUNDLES, FEED_STORES, FEEDS, SUBSCRIPTIONS, Store, rows,
+    transaction::{Transaction, row, under},
 };
 use crate::{
     browser,
@@ -26,6 +25,7 @@ pub(crate) struct Followed {
     pub(crate) at: Timestamp,
     pub(crate) since: Timestamp,
     pub(crate) held: Vec<(KeyId, Spans)>,
+    pub(crate) has_moved: bool,
 }
 
 /// The `Feed` of `api.d.ts`.
@@ -38,7 +38,7 @@ pub(crate) struct FeedView {
     home_page: Option<String>,
     description: Option<String>,
     language: Option<String>,
-    unread: u32,
+    reported: bool,
     error: Option<String>,
 }
 
@@ -76,10 +76,22 @@ impl Store {
         transaction.commit().await.map(|()| true)
     }
 
-    /// Drops a feed's entries. Its marks stay, in case the reader comes back.
     pub(crate) async fn unsubscribe(&self, feed: &str) -> Result<()> {
-        let transaction = self.write(LIBRARY)?;
+        let transaction = self.write(FEED_STORES)?;
         transaction.bury(feed, None).await?;
+        transaction.commit().await
+    }
+
+    /// Moves each subscription whose feed has moved.
+    pub(crate) async fn follow_moves(&self) -> Result<()> {
+        let transaction = self.write(FEED_STORES)?;
+        for (id, feed) in transaction.all(FEEDS, None).await? {
+            let mut feed: rows::Feed = row(feed)?;
+            if let Some(to) = feed.moved_to.take() {
+                let to = FeedAddress::from_url(&to).map_err(Error::because)?;
+                transaction.relocate(&row::<String>(id)?, feed, &to).await?;
+            }
+        }
         transaction.commit().await
     }
 
@@ -100,7 +112,7 @@ impl Store {
 
     /// Keeps what the relay said of a fetch, and tells whether the subscriptions have changed.
     pub(crate) async fn set_status(&self, feed: FeedId, status: FeedStatus) -> Result<bool> {
-        let transaction = self.write(LIBRARY)?;
+        let transaction = self.write(FEED_STORES)?;
         let feed = feed.to_string();
         let Some(mut row) = transaction.feed(&feed.as_str().into()).await? else {
             return Ok(false);
@@ -123,8 +135,8 @@ impl Store {
 
     pub(crate) async fn feeds(&self) -> Result<Vec<FeedView>> {
         let view = |(id, address, _, feed): Joined| {
-            let rows::Feed { title, home_page, description, language, unread, error, .. } = feed;
-            FeedView { id, address, title, home_page, description, language, unread, error }
+            let rows::Feed { title, home_page, description, language, reported, error, .. } = feed;
+            FeedView { id, address, title, home_page, description, language, reported, error }
         };
         Ok(self.joined().await?.into_iter().map(view).collect())
     }
@@ -135,6 +147,7 @@ impl Store {
                 address: FeedAddress::from_url(&address).map_err(Error::because)?,
                 at: Timestamp(subscription.at),
                 since: Timestamp(subscription.since),
+                has_moved: feed.moved_to.is_some(),
                 held: feed
                     .chains
                     .iter()
@@ -174,66 +187,34 @@ impl Transaction {
         self.get(FEEDS, feed).await
     }
 
-    /// Moves a subscription to another address, with its entries and their marks.
-    pub(super) async fn relocate(
-        &self,
-        from: &str,
-        old: rows::Feed,
-        address: &FeedAddress,
-    ) -> Result<()> {
+    /// Moves a subscription to another address, unless that is followed already.
+    async fn relocate(&self, from: &str, old: rows::Feed, address: &FeedAddress) -> Result<()> {
         let to = address.id().to_string();
-        let to_key = to.as_str().into();
-        let since = self.subscription(&from.into()).await?.since;
-        let mut feed = match self.feed(&to_key).await? {
-            Some(followed) => followed,
-            None => {
-                let next = self
-                    .subscription(&to_key)
-                    .await?
-                    .set(browser::wall(), Some(address.as_str().into()));
-                self.put(SUBSCRIPTIONS, &to_key, &rows::Subscription { since, ..next })?;
-                let hops = old.hops + 1;
-                rows::Feed {
-                    hops,
-                    unread: 0,
-                    reported: false,
-                    error: None,
-                    chains: Vec::new(),
-                    ..old
-                }
-            }
-        };
-        for store in [MARKS, ENTRIES, CONTENTS] {
-            for (old_key, value) in self.all(store, Some(under(&key(&[from]))?)).await? {
-                let new_key = Array::from(&old_key);
-                new_key.set(0, to_key.clone());
-                if self.get_raw(store, &new_key).await?.is_some() {
-                    continue;
-                }
-                if store == ENTRIES {
-                    Reflect::set(&value, &"feed".into(), &to_key)?;
-                    feed.unread += row::<rows::Entry>(value.clone())?.unread;
-                }
-                self.put_raw(store, &new_key, &value)?;
-            }
+        let key = to.as_str().into();
+        let target = self.subscription(&key).await?;
+        if target.address.is_none() {
+            let since = self.subscription(&from.into()).await?.since;
+            let next = target.set(browser::wall(), Some(address.as_str().into()));
+            self.put(SUBSCRIPTIONS, &key, &rows::Subscription { since, ..next })?;
+            let feed = rows::Feed { title: old.title, hops: old.hops + 1, ..Default::default() };
+            self.put(FEEDS, &key, &feed)?;
         }
-        self.put(FEEDS, &to_key, &feed)?;
-        self.delete(MARKS, under(&key(&[from]))?)?;
         self.bury(from, Some(to)).await
     }
 
     /// Leaves a tombstone in place of a subscription.
     async fn bury(&self, feed: &str, moved_to: Option<String>) -> Result<()> {
-        let earlier = self.subscription(&feed.into()).await?;
+        let key = feed.into();
+        let title = self.feed(&key).await?.unwrap_or_default().title;
+        self.post(&rows::Arrival::Left { feed, title: &title, to: moved_to.as_deref() })?;
+        let earlier = self.subscription(&key).await?;
         let tombstone = rows::Subscription {
             moved_to,
             since: earlier.since,
             ..earlier.set(browser::wall(), None)
         };
-        self.put(SUBSCRIPTIONS, &feed.into(), &tombstone)?;
-        self.delete(FEEDS, JsValue::from(feed))?;
-        [BUNDLES, ENTRIES, CONTENTS]
-            .into_iter()
-            .try_for_each(|store| self.delete(store, under(&key(&[feed]))?))
+        self.put(SUBSCRIPTIONS, &key, &tombstone)?;
+        self.delete(BUNDLES, under(&key)?)?;
+        self.delete(FEEDS, key)
     }
 }

@@ -38,30 +38,20 @@ impl Transaction {
         self.get_raw(store, key).await?.map(row).transpose()
     }
 
-    /// The keys and values of a store, or of a range of it.
+    /// The first keys and values of a store, or all of them.
     pub(super) async fn all(
         &self,
         store: &str,
-        range: Option<Query>,
+        limit: Option<u32>,
     ) -> Result<Vec<(JsValue, JsValue)>> {
         let store = self.store(store)?;
-        let keys = store.get_all_keys(range.clone(), None)?.await?;
-        Ok(keys.into_iter().zip(store.get_all(range, None)?.await?).collect())
+        let keys = store.get_all_keys(None, limit)?.await?;
+        Ok(keys.into_iter().zip(store.get_all(None, limit)?.await?).collect())
     }
 
     /// A cursor that goes from the highest key of `range` down, or `None` if the range is empty.
-    pub(super) async fn descend(
-        &self,
-        store: &str,
-        index: Option<&str>,
-        range: Query,
-    ) -> Result<Option<ManagedCursor>> {
-        let (store, range, direction) =
-            (self.store(store)?, Some(range), Some(CursorDirection::Prev));
-        let request = match index {
-            Some(index) => store.index(index)?.open_cursor(range, direction)?,
-            None => store.open_cursor(range, direction)?,
-        };
+    pub(super) async fn descend(&self, store: &str, range: Query) -> Result<Option<ManagedCursor>> {
+        let request = self.store(store)?.open_cursor(Some(range), Some(CursorDirection::Prev))?;
         Ok(request.await?.map(idb::Cursor::into_managed))
     }
 
@@ -108,13 +98,7 @@ pub(super) fn row<T: DeserializeOwned>(value: JsValue) -> Result<T> {
     Ok(serde_wasm_bindgen::from_value(value)?)
 }
 
-pub(super) fn key(parts: &[&str]) -> JsValue {
-    parts.iter().map(|&part| JsValue::from(part)).collect::<Array>().into()
-}
-
-/// Every array key that begins with `prefix`. An array sorts after any number or string.
-pub(super) fn under(prefix: &JsValue) -> Result<Query> {
-    let end = Array::from(prefix);
-    end.push(&Array::new());
-    Ok(KeyRange::bound(prefix, &end, None, None)?.into())
+/// Every array key that begins with `first`. An array sorts after any number or string.
+pub(super) fn under(first: &JsValue) -> Result<Query> {
+    Ok(KeyRange::bound(&Array::of1(first), &Array::of2(first, &Array::new()), None, None)?.into())
 }

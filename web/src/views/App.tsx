@@ -1,68 +1,94 @@
 // Lays out the panes for the present route. The stylesheet decides how many of them fit.
 
-import type { Feed } from "feedex-peer";
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
-import { useLibrary } from "../live";
-import { type List, listHref, type Route, useRoute } from "../route";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { useKeys } from "../keys";
+import { tally } from "../library/lists";
+import { useLive } from "../live";
+import { listHref, pushRoute, type Route, useRoute } from "../route";
 import { EntryList } from "./EntryList";
 import { EntryPane } from "./EntryPane";
 import { FeedList } from "./FeedList";
+import { FeedPage } from "./FeedPage";
+import { Help } from "./Help";
 import { Network } from "./Network";
 import { Notices } from "./Notices";
+import { type Episode, PlayContext, Player } from "./Player";
+import { Settings } from "./Settings";
 import { StatusBar } from "./StatusBar";
 import { Subscribe } from "./Subscribe";
 
 export function App(): JSX.Element {
   const asked = useRoute();
-  const feeds = useLibrary((reader) => reader.feeds(), []);
-  const unread = feeds?.reduce((sum, feed) => sum + feed.unread, 0) ?? 0;
+  const { feeds, library, version } = useLive("library");
+  const [episode, setEpisode] = useState<Episode>();
+  const countUnread = useMemo(() => tally(library.catalogue.cards), [library, version]);
+  const unread = useMemo(() => countUnread([...feeds.values()]), [countUnread, feeds]);
   useEffect(() => {
     document.title = unread > 0 ? `(${unread}) FeedEx` : "FeedEx";
   }, [unread]);
 
-  if (!feeds) return <Notices />;
-  const first = feeds.length === 0;
+  const first = feeds.size === 0 && !library.catalogue.cards.some(({ starred }) => starred);
   const route: Route =
-    first && (asked.view === "list" || asked.view === "feeds") ? { view: "subscribe" } : asked;
-  const entry = route.view === "list" ? route.entry : undefined;
-  const list: List = route.view === "list" ? route.list : { kind: "all" };
-  const byId = new Map<string, Feed>(feeds.map((feed) => [feed.id, feed]));
+    first && ["list", "feeds", "about"].includes(asked.view) ? { view: "subscribe" } : asked;
+  const current = route.view === "list" ? route.list : undefined;
+  useKeys({
+    "/": () => {
+      if (current?.kind !== "search") pushRoute(listHref({ kind: "search", query: "" }));
+      document.querySelector<HTMLInputElement>("input[type=search]")?.select();
+    },
+  });
 
+  const hasEntry = route.view === "list" && route.entry;
   return (
-    <div class="app" data-view={first ? "welcome" : entry ? "entry" : route.view}>
+    <div class="app" data-view={first ? "welcome" : hasEntry ? "entry" : route.view}>
       <Notices />
       {!first && (
         <FeedList
-          feeds={feeds}
+          countUnread={countUnread}
           unread={unread}
-          current={route.view === "list" || route.view === "feeds" ? list : undefined}
+          current={current && listHref(current)}
         />
       )}
       <main>
-        {route.view === "subscribe" ? (
-          <Subscribe offered={route.offered} first={first} />
-        ) : route.view === "network" ? (
-          <Network feeds={byId} />
-        ) : (
-          <>
-            <EntryList key={listHref(list)} list={list} feeds={byId} open={entry} />
-            {entry ? (
-              <EntryPane
-                key={`${entry.feed}/${entry.id}`}
-                entryKey={entry}
-                feed={byId.get(entry.feed)}
-                list={list}
-              />
-            ) : (
-              <div class="pane entry-pane">
-                <p class="empty">Choose an entry to read it here.</p>
-              </div>
-            )}
-          </>
-        )}
+        <PlayContext.Provider value={setEpisode}>
+          <View route={route} first={first} />
+        </PlayContext.Provider>
       </main>
+      {episode && (
+        <Player key={episode.file.url} episode={episode} onClose={() => setEpisode(undefined)} />
+      )}
       <StatusBar onNetworkPage={route.view === "network"} />
+      <Help />
     </div>
+  );
+}
+
+function View({ route, first }: { route: Route; first: boolean }): JSX.Element {
+  const { feeds } = useLive("library");
+  if (route.view === "subscribe") return <Subscribe offered={route.offered} first={first} />;
+  if (route.view === "network") return <Network feeds={feeds} />;
+  if (route.view === "settings") return <Settings />;
+  if (route.view === "about") return <FeedPage key={route.feed} feed={feeds.get(route.feed)} />;
+
+  const { list, entry } =
+    route.view === "list" ? route : { list: { kind: "all" } as const, entry: undefined };
+  return (
+    <>
+      <EntryList
+        key={list.kind === "search" ? list.kind : listHref(list)}
+        list={list}
+        open={entry}
+      />
+      {entry ? (
+        <EntryPane key={`${entry.feed}/${entry.id}`} entryKey={entry} list={list} />
+      ) : (
+        <div class="pane entry-pane">
+          <p class="empty">
+            Choose an entry to read it here, or press <kbd>?</kbd> for the keys.
+          </p>
+        </div>
+      )}
+    </>
   );
 }

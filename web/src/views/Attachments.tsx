@@ -1,12 +1,21 @@
-// An entry's files, as links to their publisher. Nothing is fetched until one is followed.
+// An entry's files, which stay with their publisher. Nothing is fetched until one is played or followed.
 
-import type { Attachment } from "feedex-peer";
+import type { Attachment, Entry } from "feedex-peer";
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import { duration, fileSize, host } from "../format";
 import { webAddress } from "../sanitise";
 import { Icon } from "./Icon";
+import { PlayContext } from "./Player";
 
-export function Attachments({ attachments }: { attachments: Attachment[] }): JSX.Element | null {
+export function Attachments({
+  entry,
+  attachments,
+}: {
+  entry: Entry;
+  attachments: Attachment[];
+}): JSX.Element | null {
+  const play = useContext(PlayContext);
   const linkable = attachments.filter(({ url }) => webAddress(url));
   if (linkable.length === 0) return null;
   return (
@@ -18,6 +27,16 @@ export function Attachments({ attachments }: { attachments: Attachment[] }): JSX
             <span class="file-name">{fileName(attachment.url)}</span>
             <span class="details">{facts(attachment)}</span>
           </a>
+          {/^(audio|video)\//.test(attachment.mimeType) && (
+            <button
+              type="button"
+              class="button primary"
+              onClick={() => play({ entry, file: attachment })}
+            >
+              <Icon name="play" />
+              Play
+            </button>
+          )}
         </li>
       ))}
     </ul>

@@ -1,125 +1,185 @@
-// The second pane: a live list of entries, which grows as its end comes into sight.
+// The second pane: which entries are listed, and what can be done to all of them at once.
 
-import type { Entry, Feed } from "feedex-peer";
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { feedName } from "../format";
-import { useLibrary } from "../live";
-import { type EntryKey, entryHref, FEEDS_HREF, type List } from "../route";
-import { EntryRow } from "./EntryRow";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { counted } from "../format";
+import { useKeys } from "../keys";
+import type { Card } from "../library/catalogue";
+import { feedsOf, type List, once, type Subscription, select } from "../library/lists";
+import { MAX_QUERY_LENGTH, MAX_RESULTS, search } from "../library/search";
+import { useAnswer, useLive } from "../live";
+import { setPreferences, usePreferences } from "../preferences";
+import { refresh } from "../relay";
+import { aboutHref, type EntryKey, listHref, replaceRoute } from "../route";
 import { Icon } from "./Icon";
-import { Unsubscribe } from "./Unsubscribe";
+import { IconButton } from "./IconButton";
+import { PageBar } from "./PageBar";
+import { RenameFolder } from "./RenameFolder";
+import { Rows } from "./Rows";
 
-const PAGE = 200;
+/** How long typing must pause before it is searched for. */
+const TYPING_MS = 250;
+const TITLES = {
+  all: "All entries",
+  unread: "Unread",
+  starred: "Starred",
+  muted: "Muted",
+  search: "Search",
+};
 
-interface Props {
-  list: List;
-  feeds: Map<string, Feed>;
-  open: EntryKey | undefined;
-}
+export function EntryList({ list, open }: { list: List; open: EntryKey | undefined }): JSX.Element {
+  const live = useLive("library");
+  const { library, version } = live;
+  const { unreadOnly } = usePreferences();
+  const href = listHref(list);
+  const feeds = useMemo(() => feedsOf(list, live.feeds.values()), [href, live.feeds]);
+  const feed = list.kind === "feed" ? feeds[0] : undefined;
+  const isNarrow = list.kind === "feed" || list.kind === "folder";
+  const hasFeeds = isNarrow || list.kind === "all" || list.kind === "unread";
+  const hidesRead = list.kind === "unread" || (isNarrow && unreadOnly);
 
-export function EntryList({ list, feeds, open }: Props): JSX.Element {
-  const [limit, setLimit] = useState(PAGE);
-  const entries = useEntries(list, limit);
-  const now = useNow();
-  const feed = list.kind === "feed" ? feeds.get(list.feed) : undefined;
-  const title = { all: "All entries", unread: "Unread", feed: feed ? feedName(feed) : "Feed" };
+  // An entry that is read while the list is open keeps its place, so no row jumps away.
+  const [openedAt, setOpenedAt] = useState(Date.now);
+  const query = list.kind === "search" ? list.query : "";
+  const found = useAnswer(
+    async () =>
+      query ? once(await search(library.database, library.catalogue, query)) : undefined,
+    [query, query && library.catalogue.cards.length],
+  );
+  const cards = useMemo(
+    () =>
+      list.kind === "search"
+        ? (found ?? []).filter(({ key }) => library.catalogue.get(key))
+        : select(library.catalogue.cards, list, feeds, hidesRead ? openedAt : undefined),
+    [found, feeds, version, hidesRead, openedAt],
+  );
 
+  const markAllRead = (): Promise<void> =>
+    live.attempt(async () => {
+      const unread = cards.filter(({ read }) => !read);
+      if (unread.length === 0) return;
+      await library.markRead(unread, true);
+      setOpenedAt(Date.now() + 1);
+      const undo = (): unknown => live.attempt(() => library.markRead(unread, false));
+      live.notify({
+        text: `Marked ${counted(unread.length, "entry", "entries")} read.`,
+        action: ["Undo", undo],
+      });
+    });
+  const [refreshing, setRefreshing] = useState(false);
+  const refreshFeeds = async (): Promise<void> => {
+    if (refreshing || !hasFeeds) return;
+    setRefreshing(true);
+    await live.attempt(async () => {
+      const failed = (await refresh(feeds.map(({ address }) => address))).filter(
+        ({ error }) => error,
+      );
+      live.notify({
+        text: failed.length
+          ? `${counted(failed.length, "feed")} could not be fetched.`
+          : "Up to date.",
+      });
+    });
+    setRefreshing(false);
+  };
+  useKeys({ A: markAllRead, r: refreshFeeds });
+
+  const title =
+    list.kind === "feed"
+      ? feed?.name
+      : list.kind === "folder"
+        ? list.path.at(-1)
+        : TITLES[list.kind];
   return (
     <section class="pane entry-list" aria-label="Entries">
-      <header class="bar">
-        <a class="button back" href={FEEDS_HREF} aria-label="Feeds">
-          <Icon name="back" />
-        </a>
-        <h1 class="bar-title" dir="auto">
-          {title[list.kind]}
-        </h1>
-        {feed && <Unsubscribe feed={feed} />}
-      </header>
+      <PageBar title={title ?? "Feed"}>
+        {isNarrow && (
+          <IconButton
+            icon="unread"
+            label="Hide read entries"
+            pressed={unreadOnly}
+            onClick={() => setPreferences({ unreadOnly: !unreadOnly })}
+          />
+        )}
+        {hasFeeds && (
+          <IconButton icon="refresh" label="Refresh" busy={refreshing} onClick={refreshFeeds} />
+        )}
+        <IconButton icon="check" label="Mark all read" onClick={markAllRead} />
+        {list.kind === "folder" && <RenameFolder path={list.path} feeds={feeds} />}
+        {feed && (
+          <a
+            class="button square"
+            href={aboutHref(feed.id)}
+            aria-label="About this feed"
+            title="About this feed"
+          >
+            <Icon name="chart" />
+          </a>
+        )}
+      </PageBar>
+      {list.kind === "search" && <SearchBox query={query} found={query ? found : undefined} />}
       {feed?.error && (
         <p class="problem" role="alert">
           <Icon name="warning" />
           {feed.error}
         </p>
       )}
-      <div class="scroller">
-        {entries?.map((entry) => (
-          <EntryRow
-            key={keyOf(entry)}
-            entry={entry}
-            feed={feed ? undefined : feeds.get(entry.feed)}
-            href={entryHref(list, entry)}
-            open={open !== undefined && keyOf(open) === keyOf(entry)}
-            now={now}
-          />
-        ))}
-        {entries?.length === 0 && <p class="empty">{emptiness(list, feed)}</p>}
-        {entries && entries.length >= limit && (
-          <End key={limit} onSight={() => setLimit(limit + PAGE)} />
-        )}
-      </div>
+      {cards.length > 0 ? (
+        <Rows key={href} cards={cards} list={list} open={open} />
+      ) : (
+        <p class="empty">{emptiness(list, feeds, hidesRead)}</p>
+      )}
     </section>
   );
 }
 
-function keyOf({ feed, id }: EntryKey): string {
-  return `${feed}/${id}`;
+function emptiness(list: List, feeds: Subscription[], hidesRead: boolean): string {
+  if (list.kind === "search")
+    return 'Search every stored entry for words, "exact phrases" and -unwanted words.';
+  if (list.kind === "starred") return "Star an entry to keep it for good.";
+  if (list.kind === "muted") return "No rule has muted anything.";
+  if (list.kind === "feed" && feeds.length === 0) return "You do not follow this feed.";
+  return hidesRead
+    ? "You have read everything."
+    : "No entries yet. They appear here as they arrive.";
 }
 
-function emptiness(list: List, feed: Feed | undefined): string {
-  if (list.kind === "unread") return "You have read everything.";
-  if (list.kind === "feed" && !feed) return "You do not follow this feed.";
-  return "No entries yet. They appear here as they arrive.";
-}
-
-/** An entry that is read while the unread list is open keeps its place, so no row jumps away. */
-function useEntries(list: List, limit: number): Entry[] | undefined {
-  const shown = useRef<Entry[]>([]);
-  return useLibrary(
-    async (reader) => {
-      if (list.kind === "all") return reader.entries({ limit });
-      if (list.kind === "feed") return reader.entries({ feed: list.feed, limit });
-
-      const unread = await reader.entries({ unreadOnly: true, limit });
-      const fresh = new Map(unread.map((entry) => [keyOf(entry), entry]));
-      const known = new Set(shown.current.map(keyOf));
-      const kept = await Promise.all(
-        shown.current.map(
-          (entry) =>
-            fresh.get(keyOf(entry)) ?? (entry.read ? entry : reader.entry(entry.feed, entry.id)),
-        ),
-      );
-      shown.current = unread
-        .filter((entry) => !known.has(keyOf(entry)))
-        .concat(kept.filter((entry) => entry !== undefined))
-        .sort((a, b) => b.date - a.date)
-        .slice(0, limit);
-      return shown.current;
-    },
-    [limit],
+function SearchBox({ query, found }: { query: string; found: Card[] | undefined }): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  const [text, setText] = useState(query);
+  const go = (): unknown =>
+    text !== query && replaceRoute(listHref({ kind: "search", query: text }));
+  useLayoutEffect(() => setText(query), [query]);
+  useLayoutEffect(() => input.current?.focus(), []);
+  useEffect(() => {
+    const timer = setTimeout(go, TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text, query]);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    go();
+    // Leaves the keys free for the results.
+    input.current?.blur();
+  };
+  const count =
+    found?.length === MAX_RESULTS
+      ? `Best ${MAX_RESULTS}`
+      : found && counted(found.length, "result");
+  return (
+    <form class="search-box" onSubmit={submit}>
+      <input
+        ref={input}
+        type="search"
+        aria-label="Search entries"
+        placeholder="Search entries"
+        dir="auto"
+        maxLength={MAX_QUERY_LENGTH}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <span class="count" aria-live="polite">
+        {count}
+      </span>
+    </form>
   );
-}
-
-/** The time, fresh enough for ages that are shown in minutes. */
-function useNow(): number {
-  const [, setTick] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setTick((tick) => tick + 1), 30_000);
-    return () => clearInterval(timer);
-  }, []);
-  return Date.now();
-}
-
-function End({ onSight }: { onSight: () => void }): JSX.Element {
-  const marker = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (!marker.current) return;
-    const observer = new IntersectionObserver(
-      (sightings) => sightings.some(({ isIntersecting }) => isIntersecting) && onSight(),
-      { root: marker.current.parentElement, rootMargin: "100%" },
-    );
-    observer.observe(marker.current);
-    return () => observer.disconnect();
-  }, [onSight]);
-  return <div ref={marker} />;
 }

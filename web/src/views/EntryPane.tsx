@@ -1,34 +1,73 @@
-// The third pane: the open entry. Opening it marks it read.
+// The third pane: the open entry, and what can be done with it. Opening it marks it read.
 
-import type { Feed, FullEntry } from "feedex-peer";
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { feedName, fullDate } from "../format";
-import { useLibrary, useReader } from "../live";
-import { type EntryKey, type List, listHref } from "../route";
-import { sanitise, webAddress } from "../sanitise";
-import { Attachments } from "./Attachments";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { sentence } from "../format";
+import { useKeys } from "../keys";
+import type { Content, StoredEntry } from "../library/database";
+import type { List } from "../library/lists";
+import { useAnswer, useLive } from "../live";
+import { extractArticle } from "../relay";
+import { type EntryKey, listHref } from "../route";
+import { webAddress } from "../sanitise";
 import { Icon } from "./Icon";
-import { Monogram } from "./Monogram";
-import { Via } from "./Via";
+import { IconButton } from "./IconButton";
+import { Story } from "./Story";
 
-interface Props {
-  entryKey: EntryKey;
-  feed: Feed | undefined;
-  list: List;
+interface Opened {
+  entry: StoredEntry;
+  content: Content;
+  /** The same story in other feeds. */
+  twins: StoredEntry[];
 }
 
-export function EntryPane({ entryKey: { feed: feedId, id }, feed, list }: Props): JSX.Element {
-  const live = useReader();
-  const entry = useLibrary(async (reader) => (await reader.entry(feedId, id)) ?? null, []);
-  const markRead = (read: boolean): Promise<void> =>
-    live.attempt((reader) => reader.markRead(feedId, id, read));
+export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }): JSX.Element {
+  const live = useLive("library");
+  const { library } = live;
+  const scroller = useRef<HTMLDivElement>(null);
+  const latest = useAnswer(async (): Promise<Opened | null> => {
+    const entry = await library.entry(entryKey.feed, entryKey.id);
+    const [content, card] = entry
+      ? [await library.content(entry), library.catalogue.get(entry.key)]
+      : [];
+    const twins = card ? library.withTwins([card]).filter((twin) => twin !== card) : [];
+    return entry && content ? { entry, content, twins: await library.entries(twins) } : null;
+  }, [live.version]);
+  const entry = latest?.entry;
+  const card = entry && library.catalogue.get(entry.key);
+
+  const markRead = (read: boolean): unknown =>
+    card && live.attempt(() => library.markRead([card], read));
+  const star = (): unknown => card && live.attempt(() => library.star(card, !card.starred));
   // Only as it first shows, or "Mark unread" would be undone at once.
   useEffect(() => {
-    if (entry && !entry.read) markRead(true);
+    if (!card) return;
+    if (!card.read) markRead(true);
+    scroller.current?.focus({ preventScroll: true });
   }, [Boolean(entry)]);
 
+  const [article, setArticle] = useState<"shown" | "hidden" | "loading">("shown");
+  const [problem, setProblem] = useState<string>();
+  const showsArticle = article === "shown" && latest?.content.article !== undefined;
+  const toggleArticle = async (): Promise<void> => {
+    if (!entry || latest.content.article !== undefined)
+      return setArticle(showsArticle ? "hidden" : "shown");
+    setProblem(undefined);
+    setArticle("loading");
+    try {
+      await library.keepArticle(entry, await extractArticle(entry));
+    } catch (error) {
+      setProblem(sentence(error));
+    }
+    setArticle("shown");
+  };
+
   const original = webAddress(entry?.url);
+  useKeys({
+    m: () => markRead(!card?.read),
+    s: star,
+    v: () => original && open(original, "_blank", "noopener,noreferrer"),
+  });
   return (
     <section class="pane entry-pane" aria-label="Entry">
       <header class="bar">
@@ -36,52 +75,45 @@ export function EntryPane({ entryKey: { feed: feedId, id }, feed, list }: Props)
           <Icon name="back" />
         </a>
         <span class="bar-title" />
-        {entry && (
-          <button type="button" class="button" onClick={() => markRead(!entry.read)}>
-            <Icon name="unread" />
-            {entry.read ? "Mark unread" : "Mark read"}
-          </button>
+        {card && (
+          <>
+            <IconButton icon="star" label="Star" pressed={card.starred} onClick={star} />
+            <button type="button" class="button" onClick={() => markRead(!card.read)}>
+              <Icon name="unread" />
+              <span class="label">{card.read ? "Mark unread" : "Mark read"}</span>
+            </button>
+          </>
         )}
         {original && (
-          <a class="button" href={original} target="_blank" rel="noopener noreferrer">
-            <Icon name="outward" />
-            Open original
-          </a>
+          <>
+            <button
+              type="button"
+              class="button"
+              aria-pressed={showsArticle}
+              disabled={article === "loading"}
+              onClick={toggleArticle}
+            >
+              <Icon name="text" />
+              <span class="label">Full text</span>
+            </button>
+            <a class="button" href={original} target="_blank" rel="noopener noreferrer">
+              <Icon name="outward" />
+              <span class="label">Open original</span>
+            </a>
+          </>
         )}
       </header>
-      <div class="scroller">
-        {entry && <Story entry={entry} feed={feed} />}
-        {entry === null && <p class="empty">This entry is not stored in this browser.</p>}
+      {problem && (
+        <p class="problem" role="alert">
+          <Icon name="warning" />
+          {problem}
+        </p>
+      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
+      <div ref={scroller} class="scroller" tabIndex={0}>
+        {latest && <Story {...latest} showsArticle={showsArticle} />}
+        {latest === null && <p class="empty">This entry is not stored in this browser.</p>}
       </div>
     </section>
-  );
-}
-
-function Story({ entry, feed }: { entry: FullEntry; feed: Feed | undefined }): JSX.Element {
-  const content = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => content.current?.replaceChildren(sanitise(entry.html)), [entry.html]);
-  return (
-    <div class="story">
-      <header>
-        {feed && (
-          <a class="story-feed" href={listHref({ kind: "feed", feed: feed.id })}>
-            <Monogram feed={feed} />
-            <bdi>{feedName(feed)}</bdi>
-          </a>
-        )}
-        {entry.title && (
-          <h1 dir="auto" lang={feed?.language}>
-            {entry.title}
-          </h1>
-        )}
-        <p class="details">
-          {entry.authors.length > 0 && <bdi>{entry.authors.join(", ")}</bdi>}
-          <time dateTime={new Date(entry.date).toISOString()}>{fullDate(entry.date)}</time>
-          <Via entry={entry} />
-        </p>
-      </header>
-      <Attachments attachments={entry.attachments} />
-      <div ref={content} class="prose" dir="auto" lang={feed?.language} />
-    </div>
   );
 }

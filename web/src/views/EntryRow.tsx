@@ -1,53 +1,101 @@
 // One entry in a list.
 
-import type { Entry, Feed } from "feedex-peer";
 import type { JSX } from "preact";
-import { age, entryName, feedName, fullDate } from "../format";
+import { useMemo } from "preact/hooks";
+import { age, entryName, fullDate } from "../format";
+import type { Card } from "../library/catalogue";
+import type { StoredEntry } from "../library/database";
+import type { List } from "../library/lists";
 import { useReader } from "../live";
+import { imageAddress } from "../relay";
+import { entryHref } from "../route";
+import { webAddress } from "../sanitise";
+import { Icon } from "./Icon";
 import { Via } from "./Via";
 
 interface Props {
-  entry: Entry;
-  /** Given where the list holds several feeds. */
-  feed: Feed | undefined;
-  href: string;
-  open: boolean;
+  card: Card;
+  entry: StoredEntry;
+  list: List;
+  isOpen: boolean;
+  place: [index: number, length: number];
   now: number;
 }
 
-export function EntryRow({ entry, feed, href, open, now }: Props): JSX.Element {
+export function EntryRow({
+  card,
+  entry,
+  list,
+  isOpen,
+  place: [index, length],
+  now,
+}: Props): JSX.Element {
   const live = useReader();
-  const toggle = entry.read ? "Mark unread" : "Mark read";
-  return (
-    <article class="entry-row" data-read={entry.read} data-open={open}>
-      <h2 dir="auto" data-untitled={!entry.title}>
-        <a href={href} aria-current={open ? "page" : undefined}>
-          {entryName(entry)}
-        </a>
-      </h2>
-      {entry.title && entry.excerpt && (
-        <p class="excerpt" dir="auto">
-          {entry.excerpt}
-        </p>
-      )}
-      <p class="details">
-        {feed && (
-          <span class="source" dir="auto">
-            {feedName(feed)}
-          </span>
+  const feed = live.feeds.get(entry.feed);
+  const source = list.kind === "feed" ? undefined : (feed?.name ?? entry.source);
+  const minute = Math.floor(now / 60_000);
+  const body = useMemo(() => {
+    const [toggle, image] = [card.read ? "Mark unread" : "Mark read", webAddress(entry.image)];
+    return (
+      <>
+        <div class="words" lang={feed?.language}>
+          <h2 dir="auto" data-untitled={!entry.title}>
+            <a href={entryHref(list, entry)} aria-current={isOpen ? "page" : undefined}>
+              {entryName(entry)}
+            </a>
+          </h2>
+          {entry.title && (
+            <p class="excerpt" dir="auto">
+              {entry.excerpt}
+            </p>
+          )}
+        </div>
+        {image && (
+          <img
+            class="thumbnail"
+            src={imageAddress(entry, image)}
+            alt=""
+            loading="lazy"
+            decoding="async"
+            onError={({ currentTarget }) => currentTarget.toggleAttribute("hidden")}
+          />
         )}
-        <time dateTime={new Date(entry.date).toISOString()} title={fullDate(entry.date)}>
-          {age(entry.date, now)}
-        </time>
-        <Via entry={entry} />
-      </p>
-      <button
-        type="button"
-        class="read-dot"
-        aria-label={toggle}
-        title={toggle}
-        onClick={() => live.attempt((reader) => reader.markRead(entry.feed, entry.id, !entry.read))}
-      />
+        <p class="details">
+          {card.starred && (
+            <span class="starred" role="img" aria-label="Starred">
+              <Icon name="star" />
+            </span>
+          )}
+          {source && (
+            <span class="source" dir="auto">
+              {source}
+            </span>
+          )}
+          <time dateTime={new Date(entry.date).toISOString()} title={fullDate(entry.date)}>
+            {age(entry.date, now)}
+          </time>
+          <Via entry={entry} />
+        </p>
+        <button
+          type="button"
+          class="read-dot"
+          aria-label={toggle}
+          title={toggle}
+          onClick={() => live.attempt(() => live.library.markRead([card], !card.read))}
+        />
+      </>
+    );
+  }, [entry, card.read, card.starred, isOpen, source, minute]);
+  return (
+    <article
+      class="entry-row"
+      style={{ "--index": index }}
+      data-read={card.read}
+      data-open={isOpen}
+      aria-posinset={index + 1}
+      aria-setsize={length}
+    >
+      {body}
     </article>
   );
 }

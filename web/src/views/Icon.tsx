@@ -1,4 +1,4 @@
-// The reader's icons, as strokes on a 24-unit grid. Each stands beside a label, never in its place.
+// The reader's icons, as strokes on a 24-unit grid. Screen readers get a label in place of each.
 
 import type { JSX } from "preact";
 
@@ -7,9 +7,20 @@ export const ICONS = {
   all: "M4 6h16M4 12h16M4 18h10",
   back: "M15 5l-7 7 7 7",
   browser: "M3 5h18v14H3zM3 9h18M6 7h.01",
+  chart: "M5 20v-8M12 20V5M19 20v-5",
+  check: "M3 13l4 4L17 7M13 16l1 1 8-10",
+  close: "M6 6l12 12M18 6L6 18",
+  down: "M6 9l6 6 6-6",
+  edit: "M4 20l1-4L16 5l3 3L8 19z",
   file: "M12 4v11M7 11l5 5 5-5M5 20h14",
   neighbour: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   outward: "M7 17L17 7M9 7h8v8",
+  play: "M8 5v14l11-7z",
+  refresh: "M19 12a7 7 0 1 1-2.3-5.2L19 9M19 4v5h-5",
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l4 4",
+  settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5v4M9 15v4",
+  star: "M12 4l2.5 5.2 5.7.8-4.1 4 1 5.6-5.1-2.7-5.1 2.7 1-5.6-4.1-4 5.7-.8z",
+  text: "M6 3h9l4 4v14H6zM9 12h7M9 16h7",
   relay: "M4 5h16v6H4zM4 13h16v6H4zM8 8h.01M8 16h.01",
   unread: "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14z",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",

@@ -1,12 +1,12 @@
 // The figures of one link. They say in text all that the picture shows.
 
-import type { Feed, Neighbour, Status } from "feedex-peer";
+import type { Neighbour, Status } from "feedex-peer";
 import type { ComponentChildren, JSX } from "preact";
 import { useId } from "preact/hooks";
-import { counted, feedName, neighbourHue, neighbourTag, traffic } from "../format";
+import { counted, neighbourHue, neighbourTag, traffic } from "../format";
 import { listHref } from "../route";
+import { FeedIcon } from "./FeedIcon";
 import { Icon } from "./Icon";
-import { Monogram } from "./Monogram";
 
 /** Shared feeds that are named before the rest are folded away. */
 const NAMED = 5;
@@ -30,13 +30,13 @@ export function RelayCard({ status, feeds }: { status: Status; feeds: number }):
 
 interface NeighbourProps {
   neighbour: Neighbour;
-  feeds: Map<string, Feed>;
+  feeds: Map<string, Subscription>;
 }
 
 export function NeighbourCard({ neighbour, feeds }: NeighbourProps): JSX.Element {
   const shared = neighbour.sharedFeeds
     .flatMap((id) => feeds.get(id) ?? [])
-    .sort((a, b) => feedName(a).localeCompare(feedName(b)));
+    .sort((a, b) => a.name.localeCompare(b.name));
   return (
     <Card
       name={`Neighbour ${neighbourTag(neighbour)}`}
@@ -109,15 +109,15 @@ function Figure({ name, way, value }: FigureProps): JSX.Element {
   );
 }
 
-function FeedLinks({ feeds, label }: { feeds: Feed[]; label: string }): JSX.Element {
+function FeedLinks({ feeds, label }: { feeds: Subscription[]; label: string }): JSX.Element {
   return (
     <ul class="shared-feeds" aria-label={label}>
       {feeds.map((feed) => (
         <li key={feed.id}>
           <a href={listHref({ kind: "feed", feed: feed.id })}>
-            <Monogram feed={feed} />
+            <FeedIcon feed={feed} />
             <span class="feed-name" dir="auto">
-              {feedName(feed)}
+              {feed.name}
             </span>
           </a>
         </li>

@@ -1,26 +1,21 @@
 // The network page: who this browser is linked to, and what has passed on each link.
 
-import type { Feed, Status } from "feedex-peer";
+import type { Status } from "feedex-peer";
 import type { JSX } from "preact";
 import { counted } from "../format";
+import type { Subscription } from "../library/lists";
 import { useStatus } from "../live";
-import { FEEDS_HREF } from "../route";
-import { Icon } from "./Icon";
 import { NeighbourCard, RelayCard } from "./LinkCards";
 import { NetworkPicture } from "./NetworkPicture";
+import { PageBar } from "./PageBar";
 import { Privacy } from "./Privacy";
 
-export function Network({ feeds }: { feeds: Map<string, Feed> }): JSX.Element {
+export function Network({ feeds }: { feeds: Map<string, Subscription> }): JSX.Element {
   const status = useStatus();
   const [headline, explanation] = summary(status, feeds.size);
   return (
     <section class="pane network">
-      <header class="bar">
-        <a class="button back" href={FEEDS_HREF} aria-label="Feeds">
-          <Icon name="back" />
-        </a>
-        <h1 class="bar-title">Network</h1>
-      </header>
+      <PageBar title="Network" />
       <div class="scroller">
         <div class="network-page">
           <div class="overview">

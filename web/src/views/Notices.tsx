@@ -1,12 +1,27 @@
-// Failures that belong to no one view: a store that cannot write, an action that went wrong.
+// What belongs to no one view: a store that cannot write, an action that failed or can be undone.
 
 import type { JSX } from "preact";
-import { useFailure, useReader, useStatus } from "../live";
+import { useEffect } from "preact/hooks";
+import { useLive, useStatus } from "../live";
+import { IconButton } from "./IconButton";
+
+/** How long a notice stays, without and with an action to take. */
+const [BRIEF_MS, LONG_MS] = [4000, 20_000];
 
 export function Notices(): JSX.Element {
-  const live = useReader();
+  const live = useLive("notice");
   const { storageError } = useStatus();
-  const failure = useFailure();
+  const { failure, notice } = live;
+  useEffect(() => {
+    if (!notice || notice.lasts) return;
+    const timer = setTimeout(() => live.notify(undefined), notice.action ? LONG_MS : BRIEF_MS);
+    return () => clearTimeout(timer);
+  }, [notice]);
+  const act = (): void => {
+    live.notify(undefined);
+    notice?.action?.[1]();
+  };
+
   return (
     <div class="notices">
       {storageError && (
@@ -22,6 +37,19 @@ export function Notices(): JSX.Element {
           </button>
         </p>
       )}
+      <div aria-live="polite">
+        {notice && (
+          <p class="toast">
+            <span>{notice.text}</span>
+            {notice.action && (
+              <button type="button" class="button primary" onClick={act}>
+                {notice.action[0]}
+              </button>
+            )}
+            <IconButton icon="close" label="Close" onClick={() => live.notify(undefined)} />
+          </p>
+        )}
+      </div>
     </div>
   );
 }

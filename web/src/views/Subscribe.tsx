@@ -8,6 +8,7 @@ import logo from "../logo.svg";
 import { FEEDS_HREF, listHref, replaceRoute } from "../route";
 import { Icon } from "./Icon";
 import { Privacy } from "./Privacy";
+import { ImportOpml, RestoreBackup } from "./Transfer";
 
 interface Props {
   offered: string | undefined;
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function Subscribe({ offered = "", first }: Props): JSX.Element {
-  const { reader } = useReader();
+  const live = useReader();
   const [address, setAddress] = useState(offered);
   const [waiting, setWaiting] = useState(false);
   const [problem, setProblem] = useState<string>();
@@ -29,7 +30,7 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
     setWaiting(true);
     setProblem(undefined);
     try {
-      const feed = await reader.subscribe(address.trim());
+      const feed = await live.subscribe(address.trim());
       // A slow site may answer after the reader has gone on to something else.
       if (input.current) replaceRoute(listHref({ kind: "feed", feed }));
     } catch (error) {
@@ -87,6 +88,10 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
             {waiting && "Asking the relay for this feed…"}
           </p>
           <Privacy />
+          <div class="moving-in">
+            <ImportOpml />
+            {first && <RestoreBackup />}
+          </div>
         </form>
       </div>
     </section>

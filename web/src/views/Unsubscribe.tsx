@@ -1,13 +1,12 @@
 // Stops following a feed. It asks first, because the feed's stored entries go with it.
 
-import type { Feed } from "feedex-peer";
 import type { JSX } from "preact";
 import { useId, useRef } from "preact/hooks";
-import { feedName } from "../format";
+import type { Subscription } from "../library/lists";
 import { useReader } from "../live";
 import { listHref, replaceRoute } from "../route";
 
-export function Unsubscribe({ feed }: { feed: Feed }): JSX.Element {
+export function Unsubscribe({ feed }: { feed: Subscription }): JSX.Element {
   const live = useReader();
   const dialog = useRef<HTMLDialogElement>(null);
   const question = useId();
@@ -20,14 +19,14 @@ export function Unsubscribe({ feed }: { feed: Feed }): JSX.Element {
 
   return (
     <>
-      <button type="button" class="button" onClick={() => dialog.current?.showModal()}>
+      <button type="button" class="button outlined" onClick={() => dialog.current?.showModal()}>
         Unsubscribe
       </button>
       <dialog ref={dialog} aria-labelledby={question}>
         <h2 id={question}>
-          Unsubscribe from <bdi>{feedName(feed)}</bdi>?
+          Unsubscribe from <bdi>{feed.name}</bdi>?
         </h2>
-        <p>Its entries are removed from this browser.</p>
+        <p>Its entries are removed from this browser, but for those that you have starred.</p>
         <div class="choices">
           <button type="button" class="button" onClick={() => dialog.current?.close()}>
             Cancel

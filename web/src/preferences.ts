@@ -1,0 +1,55 @@
+// Small choices that belong to this device. They are in localStorage, so that the first paint has them.
+
+import { useLayoutEffect, useState } from "preact/hooks";
+
+const KEY = "feedex-preferences";
+const DEFAULTS = {
+  theme: "system" as "system" | "light" | "dark",
+  unreadOnly: false,
+  markOnScroll: false,
+  directImages: false,
+  shortcuts: true,
+  /** How long read entries are kept, or 0 for ever. */
+  keepDays: 90,
+  speed: 1,
+  /** The addresses of the folders' lists. */
+  collapsed: [] as string[],
+};
+
+export type Preferences = typeof DEFAULTS;
+
+const changes = new EventTarget();
+let current = load();
+
+export function preferences(): Preferences {
+  return current;
+}
+
+export function setPreferences(change: Partial<Preferences>): void {
+  const next = { ...current, ...change };
+  adopt(next);
+  localStorage.setItem(KEY, JSON.stringify(next));
+}
+
+export function usePreferences(): Preferences {
+  const [, setSeen] = useState(current);
+  useLayoutEffect(() => {
+    const update = (): void => setSeen(current);
+    changes.addEventListener("change", update);
+    return () => changes.removeEventListener("change", update);
+  }, []);
+  return current;
+}
+
+function load(): Preferences {
+  return { ...DEFAULTS, ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
+}
+
+function adopt(next: Preferences): void {
+  current = next;
+  document.documentElement.dataset.theme = next.theme;
+  changes.dispatchEvent(new Event("change"));
+}
+
+adopt(current);
+addEventListener("storage", ({ key }) => key === KEY && adopt(load()));

@@ -1,0 +1,68 @@
+// What the page asks of the relay over HTTP. `docs/api.md` describes the routes.
+
+import type { Entry } from "feedex-peer";
+import { preferences } from "./preferences";
+
+export interface Fetching {
+  last_fetch: string | null;
+  last_status: number | null;
+  error: string | null;
+  next_fetch: string | null;
+  pushed: boolean;
+}
+
+export interface Analysis extends Fetching {
+  entries_per_day: number;
+  entries_per_document: number;
+  entry_lifetime_s: number | null;
+  by_hour: number[];
+  by_weekday: number[];
+  min_interval_s: number;
+  max_interval_s: number;
+}
+
+/** Addresses in one request, so that even the longest fit its form. */
+const BATCH = 250;
+
+export function analyse(url: string): Promise<Analysis> {
+  return post(
+    "analysis",
+    Object.entries({ url, utc_offset: `${-new Date().getTimezoneOffset()}` }),
+  );
+}
+
+/** Has the feeds fetched now or, with `seconds`, at least that often. */
+export async function refresh(addresses: string[], seconds?: number): Promise<Fetching[]> {
+  const results: Fetching[] = [];
+  for (let first = 0; first < addresses.length; first += BATCH) {
+    const form = addresses.slice(first, first + BATCH).map((address) => ["url", address]);
+    if (seconds) form.push(["interval", `${seconds}s`]);
+    results.push(...(await post<{ feeds: Fetching[] }>("refresh", form)).feeds);
+  }
+  return results;
+}
+
+export async function extractArticle({ feed, id }: Entry): Promise<string> {
+  return (await post<{ html: string }>("article", Object.entries({ feed, entry: id }))).html;
+}
+
+export function iconAddress(feed: string): string {
+  return `api/v1/icon?feed=${feed}`;
+}
+
+/** Where to load one of an entry's images from. */
+export function imageAddress({ feed, id }: Entry, url: string): string {
+  return preferences().directImages
+    ? url
+    : `api/v1/image?${new URLSearchParams({ feed, entry: id, url })}`;
+}
+
+async function post<T>(route: string, form: string[][]): Promise<T> {
+  const request = fetch(`api/v1/${route}`, { method: "POST", body: new URLSearchParams(form) });
+  const response = await request.catch(() =>
+    Promise.reject(new Error("The relay is out of reach.")),
+  );
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.error ?? `The relay answered ${response.status}.`);
+  return answer;
+}

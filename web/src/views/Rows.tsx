@@ -1,0 +1,157 @@
+// A list of any length. Rows are all one height, so only those near the viewport need exist, and
+// the place that is being read can be held still exactly while entries arrive above it.
+
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useKeys } from "../keys";
+import { type Card, feedNumber } from "../library/catalogue";
+import type { StoredEntry } from "../library/database";
+import type { List } from "../library/lists";
+import { useReader } from "../live";
+import { preferences } from "../preferences";
+import { type EntryKey, entryHref, pushRoute, replaceRoute } from "../route";
+import { EntryRow } from "./EntryRow";
+
+/** As in the stylesheet. */
+const ROW_REM = 6.5;
+/** Rows that exist at once, and that are added at a time, so that no step is slow. */
+const WINDOW = 240;
+const STEP = 16;
+
+interface Props {
+  cards: Card[];
+  list: List;
+  open: EntryKey | undefined;
+}
+
+export function Rows({ cards, list, open }: Props): JSX.Element {
+  const live = useReader();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(0);
+  const start = Math.max(0, Math.min(top - WINDOW / 2, cards.length - WINDOW));
+  const shown = cards.slice(start, start + WINDOW);
+  const entries = useEntries(shown, top - start);
+  const now = useNow();
+
+  /** The first row in sight, and the list in which it had that place. */
+  const anchor = useRef({ cards, index: 0 });
+  const onScroll = (): void => {
+    const [before, index] = [
+      anchor.current.index,
+      Math.floor((scroller.current?.scrollTop ?? 0) / rowHeight()),
+    ];
+    anchor.current.index = index;
+    setTop(index - (index % STEP));
+    // A jump passes rows that were never in sight.
+    const passed =
+      index - before <= STEP ? cards.slice(before, index).filter(({ read }) => !read) : [];
+    if (passed.length > 0 && preferences().markOnScroll)
+      live.attempt(() => live.library.markRead(passed, true));
+  };
+  useLayoutEffect(() => {
+    const { cards: before, index } = anchor.current;
+    const moved = before[index] && scroller.current?.scrollTop ? cards.indexOf(before[index]) : -1;
+    anchor.current = { cards, index: moved < 0 ? index : moved };
+    if (!scroller.current || moved < 0 || moved === index) return;
+    scroller.current.scrollTop += (moved - index) * rowHeight();
+    onScroll();
+  }, [cards]);
+
+  /** The open entry's key, which runs ahead of the route while keys are pressed quickly. */
+  const cursor = useRef<Promise<number | undefined>>(Promise.resolve(undefined));
+  useLayoutEffect(() => {
+    cursor.current = Promise.resolve(open && live.library.entry(open.feed, open.id)).then(
+      (entry) => entry?.key,
+    );
+  }, [open?.feed, open?.id]);
+  const step = (by: number): void => {
+    cursor.current = cursor.current.then(async (key) => {
+      const from = cards.findIndex((card) => card.key === key);
+      const index = from < 0 ? anchor.current.index : from + by;
+      const [entry] = index < 0 ? [] : await live.library.entries(cards.slice(index, index + 1));
+      if (!entry || !scroller.current) return key;
+      const [edge, { scrollTop, clientHeight }] = [index * rowHeight(), scroller.current];
+      scroller.current.scrollTop = Math.min(
+        edge,
+        Math.max(scrollTop, edge + 2 * rowHeight() - clientHeight),
+      );
+      (key === undefined ? pushRoute : replaceRoute)(entryHref(list, entry));
+      return entry.key;
+    });
+  };
+  useKeys({ j: () => step(1), k: () => step(-1) });
+
+  return (
+    <div ref={scroller} class="scroller rows" onScroll={onScroll}>
+      <div
+        role="feed"
+        aria-label="Entries"
+        aria-busy={entries.size < shown.length}
+        style={{ height: `${cards.length * ROW_REM}rem` }}
+      >
+        {shown.map((card, index) => {
+          const entry = entries.get(card.key);
+          const isOpen = entry?.feed === open?.feed && entry?.id === open?.id;
+          return (
+            entry && (
+              <EntryRow
+                key={card.key}
+                card={card}
+                entry={entry}
+                list={list}
+                isOpen={isOpen}
+                place={[start + index, cards.length]}
+                now={now}
+              />
+            )
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function rowHeight(): number {
+  return ROW_REM * Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+}
+
+/** The entries of `cards` by key, which come a step at a time, outwards from the one at `first`. */
+function useEntries(cards: Card[], first: number): Map<number, StoredEntry> {
+  const live = useReader();
+  const { current: entries } = useRef(new Map<number, StoredEntry>());
+  const loading = useRef(false);
+  const [, setLoads] = useState(0);
+  const feeds = new Map(cards.map(({ key, feed }) => [key, feed]));
+  for (const [key, entry] of entries)
+    if (feeds.get(key) !== feedNumber(entry.feed)) entries.delete(key);
+
+  const load = async (): Promise<void> => {
+    const nearest = [
+      ...cards.slice(first, first + 2 * STEP),
+      ...cards.slice(0, first).reverse(),
+      ...cards.slice(first + 2 * STEP),
+    ];
+    const missing = nearest.filter(({ key }) => !entries.has(key)).slice(0, STEP);
+    if (loading.current || missing.length === 0) return;
+    loading.current = true;
+    const loaded = await live.library.entries(missing);
+    for (const entry of loaded) entries.set(entry.key, entry);
+    loading.current = false;
+    // Entries that have just been removed will leave `cards` soon enough.
+    if (loaded.length > 0) setLoads((loads) => loads + 1);
+  };
+  // The first step goes at once, and each of the others after a paint.
+  useLayoutEffect(() => void live.attempt(load), [cards[first]]);
+  useEffect(() => void live.attempt(load));
+  return entries;
+}
+
+/** The time, fresh enough for ages that are shown in minutes. */
+function useNow(): number {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTick((tick) => tick + 1), 30_000);
+    return () => clearInterval(timer);
+  }, []);
+  return Date.now();
+}

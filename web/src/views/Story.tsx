@@ -1,0 +1,84 @@
+// An entry as it is read: its heading, its files and its text.
+
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { fullDate } from "../format";
+import type { Content, StoredEntry } from "../library/database";
+import { useReader } from "../live";
+import { preferences } from "../preferences";
+import { imageAddress } from "../relay";
+import { entryHref, listHref } from "../route";
+import { sanitise } from "../sanitise";
+import { Attachments } from "./Attachments";
+import { FeedIcon } from "./FeedIcon";
+import { Via } from "./Via";
+
+interface Props {
+  entry: StoredEntry;
+  content: Content;
+  twins: StoredEntry[];
+  showsArticle: boolean;
+}
+
+export function Story({ entry, content, twins, showsArticle }: Props): JSX.Element {
+  const { feeds } = useReader();
+  const feed = feeds.get(entry.feed);
+  const prose = useRef<HTMLDivElement>(null);
+  const html = (showsArticle && content.article) || content.html;
+  /** The relay serves an entry's images only for as long as it keeps the entry. */
+  const [images, setImages] = useState<"relayed" | "failed" | "direct">(
+    preferences().directImages ? "direct" : "relayed",
+  );
+  useLayoutEffect(() => {
+    const fragment = sanitise(
+      html,
+      images === "direct" ? undefined : (url) => imageAddress(entry, url),
+    );
+    for (const image of fragment.querySelectorAll("img")) {
+      image.addEventListener("error", () =>
+        setImages((state) => (state === "relayed" ? "failed" : state)),
+      );
+    }
+    prose.current?.replaceChildren(fragment);
+  }, [html, images === "direct"]);
+
+  return (
+    <div class="story">
+      <header>
+        {feed ? (
+          <a class="story-feed" href={listHref({ kind: "feed", feed: feed.id })}>
+            <FeedIcon feed={feed} />
+            <bdi>{feed.name}</bdi>
+          </a>
+        ) : (
+          <bdi class="story-feed">{entry.source}</bdi>
+        )}
+        {entry.title && (
+          <h1 dir="auto" lang={feed?.language}>
+            {entry.title}
+          </h1>
+        )}
+        <p class="details">
+          {entry.authors.length > 0 && <bdi>{entry.authors.join(", ")}</bdi>}
+          <time dateTime={new Date(entry.date).toISOString()}>{fullDate(entry.date)}</time>
+          <Via entry={entry} />
+          {twins.map((twin) => (
+            <a key={twin.key} href={entryHref({ kind: "feed", feed: twin.feed }, twin)}>
+              Also in <bdi>{feeds.get(twin.feed)?.name ?? twin.source}</bdi>
+            </a>
+          ))}
+        </p>
+      </header>
+      <Attachments entry={entry} attachments={content.attachments} />
+      <div ref={prose} class="prose" dir="auto" lang={feed?.language} />
+      {images === "failed" && (
+        <p class="aside">
+          The relay could not supply some images.
+          <button type="button" class="button outlined" onClick={() => setImages("direct")}>
+            Load them from the publisher
+          </button>
+        </p>
+      )}
+    </div>
+  );
+}
