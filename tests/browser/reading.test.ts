@@ -72,14 +72,44 @@ test("an untitled entry is listed by its text, and its file is a link", async ({
   expect(publisher.requests("/talk.mp3")).toEqual([]);
 });
 
-test("a long list grows as it is scrolled", async ({ reader, publisher }) => {
-  const feed = new Feed(publisher, { title: "The Archive", window: 250 });
-  feed.publish(...numbered("Entry", 250));
+test("a long list scrolls to its end, and new entries do not move it", async ({
+  reader,
+  publisher,
+}) => {
+  const feed = new Feed(publisher, { title: "The Archive", window: 700 });
+  feed.publish(
+    ...numbered("Entry", 600).map((title, day) => ({ title, date: new Date(2020, 0, day) })),
+  );
   await reader.subscribe(feed.url);
-  await expect(reader.list("The Archive")).toContainText("250 unread");
-  await expect(reader.entries).toHaveCount(200);
-  await reader.entries.last().scrollIntoViewIfNeeded();
-  await reader.expectTitles(numbered("Entry", 250));
+  await expect(reader.list("The Archive")).toContainText("600 unread");
+  await expect(reader.entries).toHaveCount(240);
+  await reader.page.locator(".rows").evaluate((rows) => rows.scrollTo(0, 1e9));
+  await expect(reader.entry("Entry 1")).toBeInViewport();
+
+  await reader.page.locator(".rows").evaluate((rows) => rows.scrollTo(0, 10_000));
+  await expect(reader.entry("Entry 502")).toBeInViewport();
+  const before = await reader.entry("Entry 502").boundingBox();
+  feed.publish(...numbered("New", 30));
+  await expect(reader.list("The Archive")).toContainText("630 unread");
+  expect(await reader.entry("Entry 502").boundingBox()).toEqual(before);
+});
+
+test("entries are marked read as they scroll away, if the reader so chooses", async ({
+  reader,
+  feed,
+}) => {
+  feed.publish(...numbered("Entry", 19));
+  await reader.subscribe(feed.url);
+  const scroll = (rows: number) =>
+    reader.page.locator(".rows").evaluate((list, rows) => list.scrollBy(0, 104 * rows), rows);
+  await expect(reader.entries).toHaveCount(20);
+  await scroll(5);
+  await reader.go("#/settings");
+  await reader.page.getByLabel("Mark entries read as they scroll").check();
+  await reader.list("The Daily").click();
+  await expect(reader.entries).toHaveCount(20);
+  await scroll(3);
+  await expect(reader.list("The Daily")).toContainText("17 unread");
 });
 
 test("a phone shows one pane, and Back returns to the same place in the list", async ({
@@ -99,6 +129,6 @@ test("a phone shows one pane, and Back returns to the same place in the list", a
   await expect(reader.pane).toBeHidden();
   await expect(reader.entries.last()).toBeInViewport();
 
-  await reader.page.getByRole("link", { name: "Feeds" }).click();
+  await reader.page.getByRole("link", { name: "Feeds", exact: true }).click();
   await expect(reader.list("The Daily")).toContainText("19 unread");
 });

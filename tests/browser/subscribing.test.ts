@@ -2,6 +2,7 @@
 
 import { publishDemo } from "../demo/site.js";
 import { Feed } from "../publisher/feed.js";
+import { bulky } from "../rig/entries";
 import { expect, test } from "../rig/fixtures";
 
 test("an offered feed is followed with one click, and not before", async ({
@@ -57,8 +58,7 @@ test("unsubscribing drops one feed for good and leaves the others", async ({
   await reader.subscribe(feed.url);
   await reader.expectTitles(["First"]);
 
-  await reader.page.getByRole("button", { name: "Unsubscribe" }).click();
-  await reader.page.getByRole("dialog").getByRole("button", { name: "Unsubscribe" }).click();
+  await reader.unsubscribe("The Daily");
   await reader.expectTitles(["Kept"]);
 
   feed.publish("Unwanted");
@@ -78,4 +78,37 @@ test("every feed of the demo has entries", async ({ reader, publisher }) => {
     await expect(reader.list(title)).toBeVisible();
     await expect.poll(() => reader.entries.count()).toBeGreaterThanOrEqual(window);
   }
+});
+
+test("a feed that moved while the browser was away keeps its history, marks and folder", async ({
+  reader,
+  relay,
+  publisher,
+}) => {
+  const feed = new Feed(publisher, { title: "The Ticker", window: 1 });
+  feed.publish("First");
+  await reader.subscribe(feed.url);
+  await reader.star("First");
+  await reader.place("The Ticker", "News");
+  await reader.page.goto("about:blank");
+
+  for (const title of ["Missed 1", "Missed 2"]) {
+    feed.publish(bulky(title, 150_000));
+    await feed.polled();
+  }
+  const moved = new Feed(publisher, { title: "The Ticker", path: "/new.xml" });
+  moved.publish({ id: "new", title: "Moved" });
+  publisher.serve(feed.path, {
+    status: 301,
+    type: "text/plain",
+    body: "",
+    headers: { location: moved.url },
+  });
+  await moved.polled();
+
+  await reader.page.goto(relay.url);
+  await reader.list("News").click();
+  await reader.expectTitles(["First", "Missed 1", "Missed 2", "Moved"]);
+  await expect(reader.list("The Ticker")).toContainText("3 unread");
+  await expect(reader.entry("First").getByRole("img", { name: "Starred" })).toBeVisible();
 });

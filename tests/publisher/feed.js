@@ -7,6 +7,7 @@
  * @property {string} [html]
  * @property {string} [id] An entry with the id of an earlier one is an edit of it.
  * @property {string} [url]
+ * @property {string} [author]
  * @property {Date} [date]
  * @property {{ url: string, type: string, size: number }} [enclosure]
  */
@@ -72,7 +73,7 @@ export function escapeText(text) {
  * @param {Entry & { id: string, date: Date }} entry
  * @returns {string}
  */
-function entryElement({ id, title, date, url, enclosure, html = "<p>Some words.</p>" }) {
+function entryElement({ id, title, date, url, author, enclosure, html = "<p>Some words.</p>" }) {
   const links = [
     url && `<link href="${escapeText(url)}"/>`,
     enclosure &&
@@ -82,6 +83,7 @@ function entryElement({ id, title, date, url, enclosure, html = "<p>Some words.<
     <id>urn:entry:${escapeText(id)}</id>
     <title>${escapeText(title)}</title>
     <updated>${date.toISOString()}</updated>
+    ${author ? `<author><name>${escapeText(author)}</name></author>` : ""}
     ${links.filter(Boolean).join("")}
     <content type="html">${escapeText(html)}</content>
   </entry>`;

@@ -1,7 +1,10 @@
 // The reader in one tab, driven by the roles and names that a person meets.
 
+import { readFile } from "node:fs/promises";
 import { type BrowserContext, expect, type Locator, type Page } from "@playwright/test";
-import type { Relay } from "./relay";
+
+/** Where a reader is served. */
+type Relay = { url: string };
 
 export class Reader {
   readonly page: Page;
@@ -32,10 +35,10 @@ export class Reader {
   }
 
   /** Opens a tab in `profile`, and waits for it to reach the relay. */
-  static async open(profile: BrowserContext, relay: Relay): Promise<Reader> {
+  static async open(profile: BrowserContext, relay: Relay, status = "Connected"): Promise<Reader> {
     const reader = new Reader(await profile.newPage(), relay);
     await reader.page.goto(relay.url);
-    await expect(reader.status).toContainText("Connected");
+    await expect(reader.status).toContainText(status);
     return reader;
   }
 
@@ -49,7 +52,75 @@ export class Reader {
   /** Follows `address`, and ends on its feed's list. */
   async subscribe(address: string): Promise<void> {
     await this.submit(address);
-    await expect(this.page.getByRole("button", { name: "Unsubscribe" })).toBeVisible();
+    await expect(this.page.getByRole("link", { name: "About this feed" })).toBeVisible();
+  }
+
+  /** Goes to a view by its address, such as `#/settings`. */
+  async go(hash: string): Promise<void> {
+    await this.page.evaluate((hash) => location.assign(hash), hash);
+  }
+
+  button(name: string): Locator {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  async openAbout(name: string): Promise<void> {
+    await this.list(name).click();
+    await this.page.getByRole("link", { name: "About this feed" }).click();
+  }
+
+  async unsubscribe(name: string): Promise<void> {
+    await this.openAbout(name);
+    await this.button("Unsubscribe").click();
+    await this.page.getByRole("dialog").getByRole("button", { name: "Unsubscribe" }).click();
+    await expect(this.list(name)).toHaveCount(0);
+  }
+
+  async place(name: string, folder: string): Promise<void> {
+    await this.openAbout(name);
+    await this.page.getByLabel("Folder").fill(folder);
+    await this.button("Save").click();
+    await expect(this.list(folder.split(" / ").at(-1) ?? "")).toBeVisible();
+  }
+
+  async star(title: string): Promise<void> {
+    await this.entry(title).click();
+    await expect(this.pane.getByRole("heading", { name: title })).toBeVisible();
+    await this.button("Star").click();
+    await expect(this.button("Star")).toHaveAttribute("aria-pressed", "true");
+  }
+
+  search(query: string): Promise<void> {
+    return this.go(`#/search/${encodeURIComponent(query)}`);
+  }
+
+  async addRule(action: string, { words = "", author = "", feed = "Any feed" }): Promise<void> {
+    await this.go("#/settings");
+    const form = this.page.getByRole("form", { name: "New rule" });
+    const rules = this.page.getByRole("list", { name: "Rules" }).getByRole("listitem");
+    await form.getByLabel("Action").selectOption({ label: action });
+    await form.getByLabel("Words").fill(words);
+    await form.getByLabel("Author").fill(author);
+    await form.getByRole("combobox", { name: "Feed" }).selectOption({ label: feed });
+    const before = await rules.count();
+    await this.button("Add rule").click();
+    await expect(rules).toHaveCount(before + 1);
+  }
+
+  /** Gives a file to the input with this label. */
+  upload(label: string, content: string | Buffer): Promise<void> {
+    const file = { name: "file", mimeType: "text/plain", buffer: Buffer.from(content) };
+    return this.page.getByLabel(label).setInputFiles(file);
+  }
+
+  /** The file that this button of the settings saves. */
+  async download(name: string): Promise<string> {
+    await this.go("#/settings");
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.button(name).click(),
+    ]);
+    return readFile(await download.path(), "utf8");
   }
 
   async openNetwork(): Promise<void> {

@@ -15,7 +15,7 @@ export class Relay {
   /** All that the relay has printed. */
   log = "";
   readonly #data: string;
-  readonly #options: string[];
+  #options: string[];
   #process: ChildProcess | undefined;
 
   private constructor(data: string, options: string[]) {
@@ -31,7 +31,8 @@ export class Relay {
   }
 
   /** Starts the relay on its address and data, killing it first if it runs. */
-  async restart(): Promise<void> {
+  async restart(options = this.#options): Promise<void> {
+    this.#options = options;
     await this.kill();
     const interval = `${POLL_INTERVAL_MS}ms`;
     // As variables, so that an option may override them.

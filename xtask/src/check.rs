@@ -14,6 +14,7 @@ type Benchmark = fn(&Workspace) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("size", |workspace| bench_in_browser(workspace, "size")),
+    ("library", |workspace| bench_in_browser(workspace, "library")),
     ("simulator", bench_simulator),
     ("picture", |workspace| bench_in_browser(workspace, "picture")),
     ("fetching", bench_fetching),
@@ -117,6 +118,8 @@ fn run_privately(workspace: &Workspace, mut command: Command) -> Result<()> {
     }
     let mut private = Command::new(script);
     private.arg(command.get_program()).args(command.get_args());
+    // Lets a test name real addresses, which nothing there can reach.
+    private.env("FEEDEX_PRIVATE_NETWORK", "true");
     private.current_dir(command.get_current_dir().unwrap_or(&workspace.root));
     for (name, value) in command.get_envs() {
         match value {

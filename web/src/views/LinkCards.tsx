@@ -4,6 +4,7 @@ import type { Neighbour, Status } from "feedex-peer";
 import type { ComponentChildren, JSX } from "preact";
 import { useId } from "preact/hooks";
 import { counted, neighbourHue, neighbourTag, traffic } from "../format";
+import type { Subscription } from "../library/lists";
 import { listHref } from "../route";
 import { FeedIcon } from "./FeedIcon";
 import { Icon } from "./Icon";

@@ -63,7 +63,11 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
           <time dateTime={new Date(entry.date).toISOString()}>{fullDate(entry.date)}</time>
           <Via entry={entry} />
           {twins.map((twin) => (
-            <a key={twin.key} href={entryHref({ kind: "feed", feed: twin.feed }, twin)}>
+            <a
+              key={twin.key}
+              class="twin"
+              href={entryHref({ kind: "feed", feed: twin.feed }, twin)}
+            >
               Also in <bdi>{feeds.get(twin.feed)?.name ?? twin.source}</bdi>
             </a>
           ))}

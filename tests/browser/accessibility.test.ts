@@ -1,0 +1,70 @@
+// axe-core on every view, in both themes, wide and narrow.
+
+import axe from "axe-core";
+import { expect, test } from "../rig/fixtures";
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`no view has a serious finding in the ${colorScheme} theme`, async ({
+    openReader,
+    publisher,
+    feed,
+  }) => {
+    const reader = await openReader({ colorScheme });
+    const { page } = reader;
+    await page.evaluate(axe.source);
+    const audit = async (view: string): Promise<void> => {
+      for (const width of [390, 1440]) {
+        await page.setViewportSize({ width, height: 900 });
+        const { violations } = (await page.evaluate("axe.run()")) as axe.AxeResults;
+        const serious = violations.filter(
+          ({ impact }) => impact === "serious" || impact === "critical",
+        );
+        expect
+          .soft(
+            serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+            `${view} at ${width}`,
+          )
+          .toEqual([]);
+      }
+    };
+    await audit("welcome");
+
+    const enclosure = { url: publisher.url("/talk.mp3"), type: "audio/mpeg", size: 1 };
+    const html = `<p>A <a href="https://example.org/">link</a>.</p><pre>${"wide ".repeat(60)}</pre><blockquote>Quoted.</blockquote>`;
+    feed.publish({ title: "Talk", url: publisher.url("/talk"), html, enclosure });
+    const outlines = [feed.url, publisher.url("/lost")].map((url) => `<outline xmlUrl="${url}"/>`);
+    await reader.upload(
+      "Import OPML",
+      `<opml><body><outline text="News">${outlines.join("")}</outline></body></opml>`,
+    );
+    await reader.addRule("Mute", { words: "advert" });
+    await expect(page.getByRole("list", { name: "Feeds that failed" })).toBeVisible();
+    await audit("settings");
+
+    await reader.list("News").click();
+    await reader.star("Talk");
+    await reader.button("Play").click();
+    await reader.button("Mark all read").click();
+    await expect(reader.button("Undo")).toBeVisible();
+    await audit("entry, player and notice");
+    await page.keyboard.press("?");
+    await audit("keys");
+    await page.keyboard.press("Escape");
+    await reader.openAbout("The Daily");
+    await expect(page.getByRole("img", { name: "by hour" })).toBeVisible();
+    await audit("feed's page");
+    for (const hash of [
+      "#/",
+      "#/unread",
+      "#/starred",
+      "#/muted",
+      "#/search/link",
+      "#/feeds",
+      "#/subscribe",
+      "#/network",
+    ]) {
+      await reader.go(hash);
+      await audit(hash);
+    }
+  });
+}
