@@ -34,8 +34,8 @@ pub use bundle::{Bundle, BundleRef, ChainId, Header, Number};
 pub use frame::{FrameError, Framer};
 pub use hub::Hub;
 pub use id::{
-    BundleId, EntryId, FeedId, Fingerprint, KeyId, Nonce, ParseIdError, PublicKey, Sha256Digest,
-    Signature, derive,
+    BundleId, EntryId, FeedId, Fingerprint, KeyId, Nonce, ParseIdError, Pass, PublicKey,
+    Sha256Digest, Signature, derive,
 };
 pub use link::{CloseReason, LinkId};
 pub use load::Load;

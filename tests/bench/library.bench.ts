@@ -68,8 +68,14 @@ function post(page: Page, feeds: string[], from: number, to: number): Promise<vo
   );
 }
 
-/** Runs in the page. Notes when each frame ends that has a screenful of rows not seen before. */
+/** Runs in the page. Keeps hold of the wasm's memory, and notes when each frame ends that has a screenful of rows not seen before. */
 function watchRows(): void {
+  const { instantiateStreaming } = WebAssembly;
+  WebAssembly.instantiateStreaming = async (...given) => {
+    const result = await instantiateStreaming(...given);
+    Reflect.set(window, "wasmMemory", result.instance.exports.memory);
+    return result;
+  };
   const seen = new WeakSet<Element>();
   new MutationObserver(() => {
     const rows = document.querySelectorAll("article");
@@ -124,7 +130,7 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
 
   const results: Record<number, Record<string, number>> = {};
   let stored = 0;
-  for (const size of [10_000, 100_000]) {
+  for (const size of process.env.QUICK ? [5000] : [10_000, 100_000]) {
     await page.goto(`${relay.url}#/network`);
     const start = performance.now();
     const added = size - stored;
@@ -152,21 +158,27 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
       return tasks;
     });
     await page.locator(".rows").hover();
-    for (let step = 0; step < 300; step++)
+    const session = await profile.newCDPSession(page);
+    let heap = 0;
+    for (let step = 0; step < 300; step++) {
       await page.mouse.wheel(0, step % 50 === 49 ? 100_000 : 300);
+      const { usedSize, backingStorageSize } = await session.send("Runtime.getHeapUsage");
+      heap = Math.max(heap, usedSize + backingStorageSize);
+    }
     await expect(page.getByRole("feed")).toHaveAttribute("aria-busy", "false");
-    const heap = await (await profile.newCDPSession(page)).send("Runtime.getHeapUsage");
+    const wasm = Number(await page.evaluate("wasmMemory.buffer.byteLength"));
     results[size] = {
       "filed a second": filing,
       "open, ms": open,
       "folder, ms": folder,
       "search, ms": search,
       "tasks over 50 ms": (await longTasks.jsonValue()).length,
-      "heap and buffers, MB": Math.round((heap.totalSize + heap.backingStorageSize) / 1e6),
+      "peak heaps, MB": Math.round((heap + wasm) / 1e6),
       "disk, MB": Math.round(
         (await page.evaluate(async () => (await navigator.storage.estimate()).usage ?? 0)) / 1e6,
       ),
     };
     console.table(results);
+    console.log(await longTasks.jsonValue(), heap);
   }
 });

@@ -2,6 +2,7 @@
 
 import { Feed } from "../publisher/feed.js";
 import type { Publisher } from "../publisher/publisher.js";
+import { numbered } from "../rig/entries";
 import { expect, test } from "../rig/fixtures";
 
 const PICTURE = {
@@ -145,4 +146,27 @@ test("right-to-left text runs from the right", async ({ reader, publisher }) => 
   ]) {
     await expect(text).toHaveCSS("direction", "rtl");
   }
+});
+
+test("publishers that are slow with images hold up nothing else", async ({
+  reader,
+  publisher,
+  feed,
+}) => {
+  for (const title of numbered("Slow", 8)) {
+    feed.publish({ title, html: `<img src="${publisher.serve(`/${title.at(-1)}.png`, "hang")}">` });
+  }
+  const images: string[] = [];
+  reader.page.on(
+    "request",
+    (request) => request.url().includes("/image?") && images.push(request.url()),
+  );
+  await reader.subscribe(feed.url);
+  await expect(reader.entries).toHaveCount(9);
+  await expect.poll(() => images.length).toBeGreaterThan(0);
+  await reader.button("Refresh").click();
+  await expect(reader.page.getByText("Up to date.")).toBeVisible();
+  expect(
+    await reader.page.locator("article img[src]:not([data-state])").count(),
+  ).toBeLessThanOrEqual(2);
 });

@@ -56,6 +56,7 @@ test("persistent storage is asked for once there is something to keep", async ({
   feed,
 }) => {
   const prepare = () => {
+    if (!isSecureContext) return;
     navigator.storage.persist = async () => Reflect.set(window, "askedToPersist", true);
   };
   const reader = await openReader({ prepare });

@@ -82,7 +82,7 @@ test("a long list scrolls to its end, and new entries do not move it", async ({
   );
   await reader.subscribe(feed.url);
   await expect(reader.list("The Archive")).toContainText("600 unread");
-  await expect(reader.entries).toHaveCount(240);
+  await expect(reader.entries).toHaveCount(64);
   await reader.page.locator(".rows").evaluate((rows) => rows.scrollTo(0, 1e9));
   await expect(reader.entry("Entry 1")).toBeInViewport();
 

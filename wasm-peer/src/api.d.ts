@@ -2,6 +2,8 @@
 export interface Feed {
   id: string;
   address: string;
+  /** What the relay asks for before it serves the feed's images, icon and articles. */
+  pass: string;
   /** Empty until the first fetch, and for a feed that has no title. */
   title: string;
   homePage?: string;

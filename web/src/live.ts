@@ -11,6 +11,8 @@ import type { Subscription } from "./library/lists";
 
 /** Arrivals that are filed in one transaction. */
 const BATCH = 40;
+/** The least time between readings of the feeds, of which there may be thousands. */
+const FEEDS_MS = 300;
 
 type Topic = "library" | "status" | "notice";
 
@@ -43,6 +45,8 @@ export class LiveReader {
   readonly #changes: EventTarget;
   #feeds: Awaited<ReturnType<Reader["feeds"]>> = [];
   #subscriptions: Map<string, Subscription> | undefined;
+  #feedsReadAt = 0;
+  #feedsTimer: number | undefined;
   #isStale = false;
   #filing: Promise<void> | undefined;
 
@@ -54,7 +58,10 @@ export class LiveReader {
       this.version++;
       this.#subscriptions = undefined;
     });
-    changes.addEventListener("peer-library", () => this.catchUp());
+    changes.addEventListener("peer-library", () => {
+      this.catchUp();
+      this.#readFeedsSoon();
+    });
     changes.addEventListener("peer-status", () => this.announce("status"));
   }
 
@@ -91,8 +98,10 @@ export class LiveReader {
   }
 
   async readFeeds(): Promise<void> {
-    this.#feeds = await this.reader.feeds();
-    this.announce("library");
+    const [before, after] = [this.#feeds, await this.reader.feeds()];
+    this.#feeds = after;
+    this.#feedsReadAt = performance.now();
+    if (JSON.stringify(before) !== JSON.stringify(after)) this.announce("library");
   }
 
   /** Files what has arrived. Changes that come meanwhile cost one more round in all. */
@@ -139,17 +148,21 @@ export class LiveReader {
     this.announce("notice");
   }
 
+  #readFeedsSoon(): void {
+    const read = (): void => {
+      this.#feedsTimer = undefined;
+      this.attempt(() => this.readFeeds());
+    };
+    this.#feedsTimer ??= setTimeout(read, this.#feedsReadAt + FEEDS_MS - performance.now());
+  }
+
   async #file(): Promise<void> {
-    for (let isFull = false; this.#isStale || isFull; ) {
-      const wasStale = this.#isStale;
+    while (this.#isStale) {
       this.#isStale = false;
-      const [arrivals] = await Promise.all([
-        this.reader.arrivals(BATCH),
-        wasStale && this.readFeeds(),
-      ]);
+      const arrivals = await this.reader.arrivals(BATCH);
       const last = arrivals.at(-1);
-      isFull = arrivals.length === BATCH;
       if (!last) continue;
+      this.#isStale ||= arrivals.length === BATCH;
       await this.library.write((draft) => fileArrivals(draft, arrivals));
       await this.reader.dismiss(last[0]);
     }

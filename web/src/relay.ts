@@ -1,6 +1,6 @@
 // What the page asks of the relay over HTTP. `docs/api.md` describes the routes.
 
-import type { Entry } from "feedex-peer";
+import type { Entry, Feed } from "feedex-peer";
 import { preferences } from "./preferences";
 
 export interface Fetching {
@@ -42,19 +42,25 @@ export async function refresh(addresses: string[], seconds?: number): Promise<Fe
   return results;
 }
 
-export async function extractArticle({ feed, id }: Entry): Promise<string> {
-  return (await post<{ html: string }>("article", Object.entries({ feed, entry: id }))).html;
+export async function extractArticle(
+  { feed, id }: Entry,
+  source: Feed | undefined,
+): Promise<string> {
+  if (!source) throw new Error("Full text needs a subscription to the entry's feed.");
+  return (
+    await post<{ html: string }>("article", Object.entries({ feed, pass: source.pass, entry: id }))
+  ).html;
 }
 
-export function iconAddress(feed: string): string {
-  return `api/v1/icon?feed=${feed}`;
+export function iconAddress({ id, pass }: Feed): string {
+  return `api/v1/icon?feed=${id}&pass=${pass}`;
 }
 
 /** Where to load one of an entry's images from. */
-export function imageAddress({ feed, id }: Entry, url: string): string {
+export function imageAddress({ feed, id }: Entry, source: Feed | undefined, url: string): string {
   return preferences().directImages
     ? url
-    : `api/v1/image?${new URLSearchParams({ feed, entry: id, url })}`;
+    : `api/v1/image?${new URLSearchParams({ feed, pass: source?.pass ?? "", entry: id, url })}`;
 }
 
 async function post<T>(route: string, form: string[][]): Promise<T> {

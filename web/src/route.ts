@@ -1,4 +1,4 @@
-// Every view has an address in the fragment, so Back works and the relay never learns what is read.
+// Every view has an address in the fragment, so Back works and no address reaches the relay.
 //
 //   #/  #/unread  #/starred  #/muted      a list, which /entry/FEED/ID may follow
 //   #/feed/FEED  #/folder/PATH  #/search/QUERY

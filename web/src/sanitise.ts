@@ -53,6 +53,9 @@ DOMPurify.addHook("afterSanitizeAttributes", (element) => {
     element.setAttribute("rel", "noopener noreferrer");
   } else if (element.matches("img")) {
     element.setAttribute("loading", "lazy");
+  } else if (element.matches("pre, table")) {
+    // They scroll sideways, which the keyboard can do only to something that takes the focus.
+    element.setAttribute("tabindex", "0");
   } else if (element.matches("audio, video")) {
     element.setAttribute("controls", "");
     element.setAttribute("preload", "none");

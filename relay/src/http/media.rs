@@ -9,7 +9,7 @@ use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use feedex_protocol::{EntryId, FeedId};
+use feedex_protocol::{EntryId, FeedId, Pass};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Value, json};
 use url::Url;
@@ -38,6 +38,8 @@ pub(super) struct ImageParams {
     #[serde(deserialize_with = "parsed")]
     feed: FeedId,
     #[serde(deserialize_with = "parsed")]
+    pass: Pass,
+    #[serde(deserialize_with = "parsed")]
     entry: EntryId,
     #[serde(deserialize_with = "parsed")]
     url: Url,
@@ -47,12 +49,16 @@ pub(super) struct ImageParams {
 pub(super) struct IconParams {
     #[serde(deserialize_with = "parsed")]
     feed: FeedId,
+    #[serde(deserialize_with = "parsed")]
+    pass: Pass,
 }
 
 #[derive(Deserialize)]
 pub(super) struct ArticleParams {
     #[serde(deserialize_with = "parsed")]
     feed: FeedId,
+    #[serde(deserialize_with = "parsed")]
+    pass: Pass,
     #[serde(deserialize_with = "parsed")]
     entry: EntryId,
 }
@@ -61,7 +67,8 @@ pub(super) async fn image(
     State(relay): State<Relay>,
     params: Result<Form<ImageParams>, FormRejection>,
 ) -> Result<Response, Failure> {
-    let Form(ImageParams { feed, entry, url }) = params?;
+    let Form(ImageParams { feed, pass, entry, url }) = params?;
+    admit(&relay, feed, pass).await?;
     Ok(serve(relay.media.image(feed, entry, url).await?, IMAGE_CACHING))
 }
 
@@ -69,7 +76,8 @@ pub(super) async fn icon(
     State(relay): State<Relay>,
     params: Result<Form<IconParams>, FormRejection>,
 ) -> Result<Response, Failure> {
-    let Form(IconParams { feed }) = params?;
+    let Form(IconParams { feed, pass }) = params?;
+    admit(&relay, feed, pass).await?;
     Ok(match relay.media.icon(feed).await? {
         Some(icon) => serve(icon, ICON_CACHING),
         None => {
@@ -83,13 +91,23 @@ pub(super) async fn article(
     State(relay): State<Relay>,
     params: Result<Form<ArticleParams>, FormRejection>,
 ) -> Result<Json<Value>, Failure> {
-    let Form(ArticleParams { feed, entry }) = params?;
+    let Form(ArticleParams { feed, pass, entry }) = params?;
+    admit(&relay, feed, pass).await?;
     Ok(Json(json!({ "html": *relay.media.article(feed, entry).await? })))
 }
 
 /// For every reply of these routes.
 pub(super) async fn confine(response: Response) -> impl IntoResponse {
     (CONFINED, response)
+}
+
+/// Neighbours see a feed's id, and that must not get them its icon or its articles.
+async fn admit(relay: &Relay, feed: FeedId, pass: Pass) -> Result<(), Failure> {
+    let row = relay.store.read(move |db| db.feed(feed)).await.map_err(Failure::internal)?;
+    let unknown = || Failure(StatusCode::NOT_FOUND, "There is no such feed with that pass.".into());
+    // One comparison of numbers, so that its time does not tell how much of a guess was right.
+    let number = |pass: Pass| u128::from_ne_bytes(pass.0);
+    row.filter(|row| number(row.address.pass()) == number(pass)).map(drop).ok_or_else(unknown)
 }
 
 fn serve(image: Image, caching: &'static str) -> Response {

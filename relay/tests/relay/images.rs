@@ -27,11 +27,11 @@ async fn only_what_the_entry_shows_is_fetched() {
     for url in [&linked, &film, &other, &inline, &format!("{lead}?more")] {
         relay.image(&ids, 0, url).await.assert_error(404, "no such image");
     }
-    let no_entry = Ids { feed: ids.feed.clone(), entries: vec!["0".repeat(32)] };
+    let no_entry = Ids { entries: vec!["0".repeat(32)], ..ids.clone() };
     relay.image(&no_entry, 0, &lead).await.assert_error(404, "no such entry");
-    let no_feed = Ids { feed: "0".repeat(32), entries: ids.entries.clone() };
-    relay.image(&no_feed, 0, &lead).await.assert_error(404, "no such entry");
-    let bad = Ids { feed: "zz".into(), entries: ids.entries.clone() };
+    let no_feed = Ids { feed: "0".repeat(32), ..ids.clone() };
+    relay.image(&no_feed, 0, &lead).await.assert_error(404, "no such feed");
+    let bad = Ids { feed: "zz".into(), ..ids.clone() };
     relay.image(&bad, 0, &lead).await.assert_error(400, "32 hexadecimal digits");
     assert!(publisher.visits().is_empty());
 

@@ -191,7 +191,7 @@ async fn run(handle: &Handle, store: &Store, job: Job) -> Result<()> {
             handle.with(|node| node.peer.handle_loaded(browser::now(), link, load));
             filled?;
         }
-        Job::SetStatus(feed, status) => drop(post(store.set_status(feed, status).await?)),
+        Job::SetStatus(feed, status) => drop(store.set_status(feed, status).await?.map(post)),
         Job::FollowMoves => {
             store.follow_moves().await?;
             post(true);

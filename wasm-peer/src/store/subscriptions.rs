@@ -34,6 +34,7 @@ pub(crate) struct Followed {
 pub(crate) struct FeedView {
     id: String,
     address: String,
+    pass: Option<String>,
     title: String,
     home_page: Option<String>,
     description: Option<String>,
@@ -110,33 +111,43 @@ impl Store {
         })
     }
 
-    /// Keeps what the relay said of a fetch, and tells whether the subscriptions have changed.
-    pub(crate) async fn set_status(&self, feed: FeedId, status: FeedStatus) -> Result<bool> {
+    /// Keeps what the relay said of a fetch, and if that is news, tells whether the subscriptions
+    /// have changed.
+    pub(crate) async fn set_status(
+        &self,
+        feed: FeedId,
+        status: FeedStatus,
+    ) -> Result<Option<bool>> {
         let transaction = self.write(FEED_STORES)?;
         let feed = feed.to_string();
         let Some(mut row) = transaction.feed(&feed.as_str().into()).await? else {
-            return Ok(false);
+            return Ok(None);
         };
+        let before = row.error.take();
         match status {
             FeedStatus::Elsewhere(address) if row.hops < MAX_HOPS => {
                 transaction.relocate(&feed, row, &address).await?;
-                return transaction.commit().await.map(|()| true);
+                return transaction.commit().await.map(|()| Some(true));
             }
             FeedStatus::Elsewhere(_) => {
                 row.error = Some("The address leads from one place to another without end.".into())
             }
             FeedStatus::Failed(cause) => row.error = Some(cause),
-            FeedStatus::Read => (row.error, row.hops) = (None, 0),
+            FeedStatus::Read => row.hops = 0,
         }
-        row.reported = true;
+        // The relay repeats every feed's status at each connection.
+        if std::mem::replace(&mut row.reported, true) && row.error == before {
+            return Ok(None);
+        }
         transaction.put(FEEDS, &feed.into(), &row)?;
-        transaction.commit().await.map(|()| false)
+        transaction.commit().await.map(|()| Some(false))
     }
 
     pub(crate) async fn feeds(&self) -> Result<Vec<FeedView>> {
         let view = |(id, address, _, feed): Joined| {
             let rows::Feed { title, home_page, description, language, reported, error, .. } = feed;
-            FeedView { id, address, title, home_page, description, language, reported, error }
+            let pass = FeedAddress::from_url(&address).ok().map(|it| it.pass().to_string());
+            FeedView { id, address, pass, title, home_page, description, language, reported, error }
         };
         Ok(self.joined().await?.into_iter().map(view).collect())
     }

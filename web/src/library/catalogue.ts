@@ -59,6 +59,8 @@ export function unpack(packed: Float64Array = new Float64Array()): Card[] {
 }
 
 export class Catalogue {
+  /** How many cards it has ever taken in. An edit counts, since that makes a new card. */
+  added = 0;
   /** Indexed by key within each drawer. A card keeps its identity for as long as its key. */
   readonly #drawers = new Map<number, (Card | undefined)[]>();
   #cards: Card[] = [];
@@ -88,6 +90,7 @@ export class Catalogue {
         if (known) continue;
         this.#cards.push(card);
         this.#isSorted = false;
+        this.added++;
       }
       hasLosses ||= before.some((card, slot) => card && !after[slot]);
       this.#drawers.set(number, after);

@@ -44,7 +44,7 @@ export function EntryList({ list, open }: { list: List; open: EntryKey | undefin
   const found = useAnswer(
     async () =>
       query ? once(await search(library.database, library.catalogue, query)) : undefined,
-    [query, query && library.catalogue.cards.length],
+    [query, query && library.catalogue.added],
   );
   const cards = useMemo(
     () =>

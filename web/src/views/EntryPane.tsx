@@ -55,7 +55,7 @@ export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }
     setProblem(undefined);
     setArticle("loading");
     try {
-      await library.keepArticle(entry, await extractArticle(entry));
+      await library.keepArticle(entry, await extractArticle(entry, live.feeds.get(entry.feed)));
     } catch (error) {
       setProblem(sentence(error));
     }

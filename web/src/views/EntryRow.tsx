@@ -11,6 +11,7 @@ import { imageAddress } from "../relay";
 import { entryHref } from "../route";
 import { webAddress } from "../sanitise";
 import { Icon } from "./Icon";
+import { Picture } from "./Picture";
 import { Via } from "./Via";
 
 interface Props {
@@ -50,16 +51,7 @@ export function EntryRow({
             </p>
           )}
         </div>
-        {image && (
-          <img
-            class="thumbnail"
-            src={imageAddress(entry, image)}
-            alt=""
-            loading="lazy"
-            decoding="async"
-            onError={({ currentTarget }) => currentTarget.toggleAttribute("hidden")}
-          />
-        )}
+        {image && <Picture kind="thumbnail" src={imageAddress(entry, feed, image)} />}
         <p class="details">
           {card.starred && (
             <span class="starred" role="img" aria-label="Starred">

@@ -1,32 +1,17 @@
 // A feed's icon, by way of the relay. Until that loads, or if there is none, its initial stands in.
 
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Subscription } from "../library/lists";
 import { iconAddress } from "../relay";
+import { Picture } from "./Picture";
 
-export function FeedIcon({ feed: { id, name, reported } }: { feed: Subscription }): JSX.Element {
-  const [state, setState] = useState<"loading" | "loaded" | "missing">("loading");
+export function FeedIcon({ feed }: { feed: Subscription }): JSX.Element {
+  const { name, reported } = feed;
   const initial = name.replace(/^the /i, "").match(/[\p{L}\p{N}]/u)?.[0] ?? "";
   const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 359, 0);
   return (
-    <span
-      class="monogram"
-      style={{ "--hue": hue }}
-      data-initial={initial}
-      data-state={state}
-      aria-hidden="true"
-    >
-      {reported && state !== "missing" && (
-        <img
-          src={iconAddress(id)}
-          alt=""
-          loading="lazy"
-          fetchPriority="low"
-          onLoad={() => setState("loaded")}
-          onError={() => setState("missing")}
-        />
-      )}
+    <span class="monogram" style={{ "--hue": hue }} data-initial={initial} aria-hidden="true">
+      {reported && <Picture kind="icon" src={iconAddress(feed)} />}
     </span>
   );
 }

@@ -22,7 +22,7 @@ export function RelayCard({ status, feeds }: { status: Status; feeds: number }):
       </dl>
       <p class="note">
         {status.connected
-          ? `It fetches ${feeds === 0 ? "the feeds" : `the ${counted(feeds, "feed")}`} that you follow, and never learns what you read.`
+          ? `It fetches ${feeds === 0 ? "the feeds" : `the ${counted(feeds, "feed")}`} that you follow, and their images.`
           : "It is out of reach. This browser keeps trying."}
       </p>
     </Card>

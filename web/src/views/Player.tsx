@@ -32,7 +32,8 @@ export function Player({
   onClose: () => void;
 }): JSX.Element {
   const { entry, file } = episode;
-  const source = useReader().feeds.get(entry.feed)?.name ?? "";
+  const feed = useReader().feeds.get(entry.feed);
+  const source = feed?.name ?? "";
   const { speed } = usePreferences();
   const media = useRef<HTMLAudioElement & HTMLVideoElement>(null);
   const [failed, setFailed] = useState(false);
@@ -52,7 +53,7 @@ export function Player({
     const session = navigator.mediaSession;
     if (!session) return;
     const image = webAddress(entry.image);
-    const artwork = image ? [{ src: imageAddress(entry, image) }] : [];
+    const artwork = image ? [{ src: imageAddress(entry, feed, image) }] : [];
     session.metadata = new MediaMetadata({ title: entryName(entry), artist: source, artwork });
     const actions: [MediaSessionAction, MediaSessionActionHandler][] = [
       ["play", () => media.current?.play()],

@@ -14,9 +14,12 @@ import { EntryRow } from "./EntryRow";
 
 /** As in the stylesheet. */
 const ROW_REM = 6.5;
-/** Rows that exist at once, and that are added at a time, so that no step is slow. */
-const WINDOW = 240;
-const STEP = 16;
+/** A list of up to this many rows exists whole, so that the browser's own find sees all of it. */
+const SHORT = 240;
+/** Rows of a longer list that exist at once, and how many of them are above the viewport. */
+const [WINDOW, ABOVE] = [64, 16];
+/** Rows that are added at a time, so that no step is slow. */
+const STEP = 12;
 
 interface Props {
   cards: Card[];
@@ -28,8 +31,9 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
   const live = useReader();
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
-  const start = Math.max(0, Math.min(top - WINDOW / 2, cards.length - WINDOW));
-  const shown = cards.slice(start, start + WINDOW);
+  const size = cards.length <= SHORT ? SHORT : WINDOW;
+  const start = Math.max(0, Math.min(top - ABOVE, cards.length - size));
+  const shown = cards.slice(start, start + size);
   const entries = useEntries(shown, top - start);
   const now = useNow();
 
@@ -41,7 +45,7 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
       Math.floor((scroller.current?.scrollTop ?? 0) / rowHeight()),
     ];
     anchor.current.index = index;
-    setTop(index - (index % STEP));
+    setTop(index - (index % 4));
     // A jump passes rows that were never in sight.
     const passed =
       index - before <= STEP ? cards.slice(before, index).filter(({ read }) => !read) : [];

@@ -82,7 +82,7 @@ export function StorageUse(): JSX.Element {
           </button>
         )}
       </div>
-      <p class="hint">Starred and unread entries are never removed.</p>
+      <p class="hint">Muted entries count as read. Starred entries are never removed.</p>
     </>
   );
 }

@@ -32,7 +32,7 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
   useLayoutEffect(() => {
     const fragment = sanitise(
       html,
-      images === "direct" ? undefined : (url) => imageAddress(entry, url),
+      images === "direct" ? undefined : (url) => imageAddress(entry, feed, url),
     );
     for (const image of fragment.querySelectorAll("img")) {
       image.addEventListener("error", () =>

@@ -14,6 +14,7 @@ export function Unsubscribe({ feed }: { feed: Subscription }): JSX.Element {
     live.attempt(async (reader) => {
       dialog.current?.close();
       await reader.unsubscribe(feed.id);
+      await live.readFeeds();
       replaceRoute(listHref({ kind: "all" }));
     });
 

@@ -8,8 +8,10 @@ use super::{
 };
 
 /// The ids by which a reader names a feed and its entries.
+#[derive(Clone)]
 pub(crate) struct Ids {
     pub(crate) feed: String,
+    pub(crate) pass: String,
     /// In the order in which the entries were given.
     pub(crate) entries: Vec<String>,
 }
@@ -48,20 +50,29 @@ impl Relay {
         let mut items = self.feed(url).await.json()["items"].as_array().unwrap().clone();
         items.sort_by_key(|item| item["title"].to_string());
         let entries = items.iter().map(|item| item["id"].as_str().unwrap().into()).collect();
-        Ids { feed: address(url).id().to_string(), entries }
+        Ids { feed: address(url).id().to_string(), pass: address(url).pass().to_string(), entries }
     }
 
     pub(crate) async fn image(&self, ids: &Ids, entry: usize, url: &str) -> Answer {
-        let query = encode(&[("feed", &ids.feed), ("entry", &ids.entries[entry]), ("url", url)]);
+        let query = encode(&[
+            ("feed", &ids.feed),
+            ("pass", &ids.pass),
+            ("entry", &ids.entries[entry]),
+            ("url", url),
+        ]);
         self.get(&format!("/api/v1/image?{query}")).await
     }
 
     pub(crate) async fn icon(&self, ids: &Ids) -> Answer {
-        self.get(&format!("/api/v1/icon?feed={}", ids.feed)).await
+        self.get(&format!("/api/v1/icon?feed={}&pass={}", ids.feed, ids.pass)).await
     }
 
     pub(crate) async fn article(&self, ids: &Ids, entry: usize) -> Answer {
-        self.post("/api/v1/article", &[("feed", &ids.feed), ("entry", &ids.entries[entry])]).await
+        self.post(
+            "/api/v1/article",
+            &[("feed", &ids.feed), ("pass", &ids.pass), ("entry", &ids.entries[entry])],
+        )
+        .await
     }
 
     pub(crate) fn rows(&self, table: &str) -> usize {
