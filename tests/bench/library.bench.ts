@@ -130,7 +130,7 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
 
   const results: Record<number, Record<string, number>> = {};
   let stored = 0;
-  for (const size of process.env.QUICK ? [5000] : [10_000, 100_000]) {
+  for (const size of [10_000, 100_000]) {
     await page.goto(`${relay.url}#/network`);
     const start = performance.now();
     const added = size - stored;
@@ -179,6 +179,5 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
       ),
     };
     console.table(results);
-    console.log(await longTasks.jsonValue(), heap);
   }
 });

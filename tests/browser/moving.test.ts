@@ -66,6 +66,7 @@ test("a backup restores into an empty profile", async ({ reader, openReader, pub
   await reader.unsubscribe("The Defunct");
   await reader.place("The Daily", "News / Local");
   await reader.addRule("Mute", { words: "advert" });
+  await reader.setRelayOnly(true);
   const backup = await reader.download("Save a backup");
 
   const fresh = await openReader();
@@ -73,6 +74,7 @@ test("a backup restores into an empty profile", async ({ reader, openReader, pub
   await fresh.list("Local").click();
   await fresh.expectTitles(["First", "Read"]);
   await expect(fresh.list("News")).toContainText("1 unread");
+  await expect(fresh.status).toContainText("Relay only");
   await fresh.search("keeping");
   await expect(fresh.entry("Keepsake")).toContainText("The Defunct");
   await fresh.list("Starred").click();

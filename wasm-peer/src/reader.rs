@@ -4,7 +4,6 @@ use std::{cell::Cell, rc::Rc};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Function;
-use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -94,7 +93,7 @@ impl Reader {
 
     #[wasm_bindgen(skip_typescript)]
     pub async fn feeds(&self) -> Result<JsValue> {
-        to_js(&self.store.feeds().await?)
+        Ok(self.store.feeds().await?.into())
     }
 
     #[wasm_bindgen(skip_typescript)]
@@ -123,8 +122,4 @@ impl Reader {
         self.tabs.post(CHOICES);
         Ok(())
     }
-}
-
-fn to_js(value: &impl Serialize) -> Result<JsValue> {
-    Ok(serde_wasm_bindgen::to_value(value)?)
 }

@@ -9,8 +9,8 @@ import { fileArrivals } from "./library/filing";
 import { Library } from "./library/library";
 import type { Subscription } from "./library/lists";
 
-/** Arrivals that are filed in one transaction. */
-const BATCH = 40;
+/** Arrivals that are filed in one transaction: few at first, so that they show soon. */
+const [FIRST_BATCH, LARGEST_BATCH] = [40, 320];
 /** The least time between readings of the feeds, of which there may be thousands. */
 const FEEDS_MS = 300;
 
@@ -157,12 +157,12 @@ export class LiveReader {
   }
 
   async #file(): Promise<void> {
-    while (this.#isStale) {
+    for (let batch = FIRST_BATCH; this.#isStale; batch = Math.min(2 * batch, LARGEST_BATCH)) {
       this.#isStale = false;
-      const arrivals = await this.reader.arrivals(BATCH);
+      const arrivals = await this.reader.arrivals(batch);
       const last = arrivals.at(-1);
       if (!last) continue;
-      this.#isStale ||= arrivals.length === BATCH;
+      this.#isStale ||= arrivals.length === batch;
       await this.library.write((draft) => fileArrivals(draft, arrivals));
       await this.reader.dismiss(last[0]);
     }

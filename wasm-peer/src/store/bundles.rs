@@ -66,8 +66,11 @@ impl Store {
                 let key =
                     |number: f64| Array::of3(&id, &chain.signer.as_str().into(), &number.into());
                 let end = before.min(chain.held.last().copied().unwrap_or_default());
+                // Waiting for each lets the page draw in between.
                 transaction
-                    .delete(BUNDLES, KeyRange::bound(&key(-1.0), &key(end), None, Some(true))?)?;
+                    .store(BUNDLES)?
+                    .delete(KeyRange::bound(&key(-1.0), &key(end), None, Some(true))?)?
+                    .await?;
             }
         }
         transaction.commit().await

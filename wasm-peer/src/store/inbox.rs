@@ -14,14 +14,16 @@ use crate::error::Result;
 impl Store {
     /// The oldest arrivals, each as an array of its number and itself.
     pub(crate) async fn arrivals(&self, limit: u32) -> Result<Array> {
-        let arrivals = self.read(&[INBOX])?.all(INBOX, Some(limit)).await?;
+        let range = KeyRange::lower_bound(&self.dismissed.get().into(), None)?;
+        let arrivals = self.read(&[INBOX])?.all(INBOX, Some((range, limit))).await?;
         Ok(arrivals.iter().map(|(number, arrival)| Array::of2(number, arrival)).collect())
     }
 
     pub(crate) async fn dismiss(&self, upto: f64) -> Result<()> {
         let transaction = self.write(&[INBOX])?;
-        transaction.delete(INBOX, KeyRange::upper_bound(&upto.into(), None)?)?;
-        transaction.commit().await
+        let from = self.dismissed.get().min(upto);
+        transaction.delete(INBOX, KeyRange::bound(&from.into(), &upto.into(), None, None)?)?;
+        transaction.commit().await.map(|()| self.dismissed.set(upto))
     }
 }
 

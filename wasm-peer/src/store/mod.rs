@@ -7,6 +7,8 @@ mod settings;
 mod subscriptions;
 mod transaction;
 
+use std::cell::Cell;
+
 use idb::{Database, DatabaseEvent, Factory, ObjectStoreParams};
 
 pub(crate) use self::subscriptions::{Followed, Progress};
@@ -28,7 +30,11 @@ type Migration = fn(&Database) -> Result<(), idb::Error>;
 /// Each runs once, in order, and the database's version is their count. A released one never changes.
 const MIGRATIONS: &[Migration] = &[create_stores];
 
-pub(crate) struct Store(Database);
+pub(crate) struct Store {
+    database: Database,
+    /// The last arrival that this tab dismissed. Chromium is slow to pass over deleted keys.
+    dismissed: Cell<f64>,
+}
 
 impl Store {
     pub(crate) async fn open() -> Result<Self> {
@@ -49,7 +55,7 @@ impl Store {
         let mut database = request.await?;
         // Gives way to a tab with a later release, whose upgrade would otherwise wait for ever.
         database.on_version_change(|event| drop(event.database().map(|database| database.close())));
-        Ok(Self(database))
+        Ok(Self { database, dismissed: Cell::default() })
     }
 }
 

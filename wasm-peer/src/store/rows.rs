@@ -2,7 +2,7 @@
 //!
 //! Ids are hexadecimal, and times are milliseconds since the epoch.
 
-use feedex_protocol::{Number, Span, Spans, Stamped, Timestamp};
+use feedex_protocol::{FeedAddress, Number, Span, Spans, Stamped, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// The reader's choice to follow a feed, keyed by the feed's id.
@@ -12,6 +12,7 @@ pub(super) struct Subscription {
     pub(super) at: i64,
     /// Absent in a tombstone.
     pub(super) address: Option<String>,
+    pub(super) pass: Option<String>,
     /// Every entry fetched since then is wanted. It is earlier than `at` if the feed has moved.
     pub(super) since: i64,
     /// In a tombstone, the feed that took this one's place.
@@ -20,10 +21,10 @@ pub(super) struct Subscription {
 
 impl Subscription {
     /// The record that replaces this one.
-    pub(super) fn set(&self, now: Timestamp, address: Option<String>) -> Self {
-        let Stamped { at, value } =
-            Stamped { at: Timestamp(self.at), value: None }.set(now, address);
-        Self { at: at.0, address: value, since: at.0, moved_to: None }
+    pub(super) fn set(&self, now: Timestamp, address: Option<&FeedAddress>) -> Self {
+        let at = Stamped { at: Timestamp(self.at), value: () }.set(now, ()).at.0;
+        let pass = address.map(|address| address.pass().to_string());
+        Self { at, address: address.map(|it| it.as_str().into()), pass, since: at, moved_to: None }
     }
 }
 

@@ -3,8 +3,8 @@
 use feedex_protocol::{
     FeedAddress, FeedId, FeedStatus, KeyId, Spans, Timestamp, limits, peer::TooManyFeeds,
 };
-use serde::Serialize;
-use wasm_bindgen::JsValue;
+use js_sys::{Array, Object, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::{
     BUNDLES, FEED_STORES, FEEDS, SUBSCRIPTIONS, Store, rows,
@@ -26,21 +26,6 @@ pub(crate) struct Followed {
     pub(crate) since: Timestamp,
     pub(crate) held: Vec<(KeyId, Spans)>,
     pub(crate) has_moved: bool,
-}
-
-/// The `Feed` of `api.d.ts`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct FeedView {
-    id: String,
-    address: String,
-    pass: Option<String>,
-    title: String,
-    home_page: Option<String>,
-    description: Option<String>,
-    language: Option<String>,
-    reported: bool,
-    error: Option<String>,
 }
 
 /// How a new subscription has turned out.
@@ -68,11 +53,7 @@ impl Store {
         if transaction.store(FEEDS)?.count(None)?.await? as usize >= limits::FEEDS {
             return Err(Error::because(TooManyFeeds));
         }
-        transaction.put(
-            SUBSCRIPTIONS,
-            &feed,
-            &earlier.set(browser::wall(), Some(address.as_str().into())),
-        )?;
+        transaction.put(SUBSCRIPTIONS, &feed, &earlier.set(browser::wall(), Some(address)))?;
         transaction.put(FEEDS, &feed, &rows::Feed::default())?;
         transaction.commit().await.map(|()| true)
     }
@@ -143,17 +124,21 @@ impl Store {
         transaction.commit().await.map(|()| Some(false))
     }
 
-    pub(crate) async fn feeds(&self) -> Result<Vec<FeedView>> {
-        let view = |(id, address, _, feed): Joined| {
-            let rows::Feed { title, home_page, description, language, reported, error, .. } = feed;
-            let pass = FeedAddress::from_url(&address).ok().map(|it| it.pass().to_string());
-            FeedView { id, address, pass, title, home_page, description, language, reported, error }
-        };
-        Ok(self.joined().await?.into_iter().map(view).collect())
+    /// The `Feed`s of `api.d.ts`. There may be thousands, so their fields never enter the wasm.
+    pub(crate) async fn feeds(&self) -> Result<Array> {
+        let feeds = Array::new();
+        for (id, subscription, feed) in self.joined().await? {
+            Reflect::set(&feed, &"id".into(), &id)?;
+            feeds.push(&Object::assign(feed.unchecked_ref(), subscription.unchecked_ref()));
+        }
+        Ok(feeds)
     }
 
     pub(crate) async fn followed(&self) -> Result<Vec<Followed>> {
-        let followed = |(_, address, subscription, feed): Joined| {
+        let followed = |(_, subscription, feed)| {
+            let (subscription, feed): (rows::Subscription, rows::Feed) =
+                (row(subscription)?, row(feed)?);
+            let address = subscription.address.unwrap_or_default();
             Ok(Followed {
                 address: FeedAddress::from_url(&address).map_err(Error::because)?,
                 at: Timestamp(subscription.at),
@@ -169,24 +154,16 @@ impl Store {
         self.joined().await?.into_iter().map(followed).collect()
     }
 
-    /// Every live subscription with its feed. Both stores are in the order of the feeds' ids.
-    async fn joined(&self) -> Result<Vec<Joined>> {
+    /// The id, subscription and row of every followed feed. Both stores are in the order of the ids.
+    async fn joined(&self) -> Result<Vec<(JsValue, JsValue, JsValue)>> {
         let transaction = self.read(&[SUBSCRIPTIONS, FEEDS])?;
         let mut feeds = transaction.all(FEEDS, None).await?.into_iter().peekable();
-        let mut joined = Vec::new();
-        for (id, subscription) in transaction.all(SUBSCRIPTIONS, None).await? {
-            let mut subscription: rows::Subscription = row(subscription)?;
-            let feed = feeds.next_if(|(feed, _)| *feed == id);
-            if let Some(((_, feed), address)) = feed.zip(subscription.address.take()) {
-                joined.push((row(id)?, address, subscription, row(feed)?));
-            }
-        }
-        Ok(joined)
+        let join = |(id, subscription)| {
+            feeds.next_if(|(feed, _)| *feed == id).map(|(_, feed)| (id, subscription, feed))
+        };
+        Ok(transaction.all(SUBSCRIPTIONS, None).await?.into_iter().filter_map(join).collect())
     }
 }
-
-/// A feed's id, address, subscription and state.
-type Joined = (String, String, rows::Subscription, rows::Feed);
 
 impl Transaction {
     pub(super) async fn subscription(&self, feed: &JsValue) -> Result<rows::Subscription> {
@@ -205,7 +182,7 @@ impl Transaction {
         let target = self.subscription(&key).await?;
         if target.address.is_none() {
             let since = self.subscription(&from.into()).await?.since;
-            let next = target.set(browser::wall(), Some(address.as_str().into()));
+            let next = target.set(browser::wall(), Some(address));
             self.put(SUBSCRIPTIONS, &key, &rows::Subscription { since, ..next })?;
             let feed = rows::Feed { title: old.title, hops: old.hops + 1, ..Default::default() };
             self.put(FEEDS, &key, &feed)?;

@@ -13,11 +13,11 @@ pub(super) struct Transaction(Option<idb::Transaction>);
 
 impl Store {
     pub(super) fn read(&self, stores: &[&str]) -> Result<Transaction> {
-        Ok(Transaction(Some(self.0.transaction(stores, TransactionMode::ReadOnly)?)))
+        Ok(Transaction(Some(self.database.transaction(stores, TransactionMode::ReadOnly)?)))
     }
 
     pub(super) fn write(&self, stores: &[&str]) -> Result<Transaction> {
-        Ok(Transaction(Some(self.0.transaction(stores, TransactionMode::ReadWrite)?)))
+        Ok(Transaction(Some(self.database.transaction(stores, TransactionMode::ReadWrite)?)))
     }
 }
 
@@ -38,15 +38,16 @@ impl Transaction {
         self.get_raw(store, key).await?.map(row).transpose()
     }
 
-    /// The first keys and values of a store, or all of them.
+    /// The keys and values of a store, or the first so many in a range of it.
     pub(super) async fn all(
         &self,
         store: &str,
-        limit: Option<u32>,
+        part: Option<(KeyRange, u32)>,
     ) -> Result<Vec<(JsValue, JsValue)>> {
         let store = self.store(store)?;
-        let keys = store.get_all_keys(None, limit)?.await?;
-        Ok(keys.into_iter().zip(store.get_all(None, limit)?.await?).collect())
+        let (range, limit) = part.map(|(range, limit)| (Query::from(range), limit)).unzip();
+        let keys = store.get_all_keys(range.clone(), limit)?.await?;
+        Ok(keys.into_iter().zip(store.get_all(range, limit)?.await?).collect())
     }
 
     /// A cursor that goes from the highest key of `range` down, or `None` if the range is empty.

@@ -22,6 +22,7 @@ const Backup = v.object({
   format: v.literal(FORMAT),
   version: v.literal(VERSION),
   created: v.string(),
+  relayOnly: v.boolean(),
   subscriptions: v.array(
     v.object({
       address: v.string(),
@@ -87,6 +88,7 @@ export async function writeBackup(reader: Reader, library: Library): Promise<str
     format: FORMAT,
     version: VERSION,
     created: new Date().toISOString(),
+    relayOnly: reader.status().relayOnly,
     subscriptions: (await reader.feeds()).map(({ id, address }) => {
       const { at = 0, title = "", folder = [], interval } = places.get(id) ?? {};
       return { address, at, title, folder, interval };
@@ -157,6 +159,7 @@ export async function restore(reader: Reader, library: Library, backup: Backup):
     for (const entry of backup.starred) await fileEntry(draft, entry, []);
     for (const marks of backup.marks) await draft.mergeMarks(marks.feed, marks.id, marks);
   });
+  if (backup.relayOnly) await reader.setRelayOnly(true);
   for (const { address } of backup.subscriptions) await reader.follow(address);
   await remute(library);
 }

@@ -45,7 +45,8 @@ export class Draft {
     if (key % DRAWER === 0) await seal(this.transaction, drawerOf(key) - 1);
     const card = { ...state, key, feed: feedNumber(entry.feed), date: entry.date };
     (await this.#drawer(drawerOf(key))).set(key, card);
-    await Promise.all([
+    // Not waited for, since a failure aborts the transaction, and is reported from there.
+    Promise.allSettled([
       this.transaction.objectStore("entries").put({ ...entry, key }),
       this.transaction.objectStore("contents").put(content, key),
       index(this.transaction, key, terms),
