@@ -1,12 +1,14 @@
 //! The latest bundles, kept in memory so that passing one on never waits for the store.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+
+use litemap::LiteMap;
 
 use crate::{Bundle, BundleRef};
 
 #[derive(Debug)]
 pub(crate) struct Cache {
-    bundles: BTreeMap<BundleRef, Bundle>,
+    bundles: LiteMap<BundleRef, Bundle>,
     oldest_first: VecDeque<BundleRef>,
     bytes: usize,
     budget: usize,
@@ -14,7 +16,7 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(budget: usize) -> Self {
-        Self { bundles: BTreeMap::new(), oldest_first: VecDeque::new(), bytes: 0, budget }
+        Self { bundles: LiteMap::new(), oldest_first: VecDeque::new(), bytes: 0, budget }
     }
 
     pub(crate) fn get(&self, bundle: &BundleRef) -> Option<&Bundle> {

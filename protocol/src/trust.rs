@@ -1,7 +1,6 @@
 //! Whom a peer believes: the signers that its relay's root key has certified, and nobody else.
 
-use std::collections::BTreeMap;
-
+use litemap::LiteMap;
 use minicbor::{Decode, Encode};
 
 use crate::{FeedAddress, Instant, KeyId, PublicKey, Signed, Statement, Timestamp, limits};
@@ -55,7 +54,7 @@ impl Statement for Listing {
 /// Expiry is judged by the relay's clock, so a device whose own is wrong still works.
 #[derive(Debug, Default, Clone)]
 pub struct Trust {
-    signers: BTreeMap<KeyId, (PublicKey, Timestamp)>,
+    signers: LiteMap<KeyId, (PublicKey, Timestamp)>,
     /// The relay's time at an instant of ours.
     epoch: (Timestamp, Instant),
 }
@@ -68,7 +67,7 @@ impl Trust {
         root: PublicKey,
         certificates: &[Signed<Certificate>],
     ) -> Self {
-        let mut signers = BTreeMap::new();
+        let mut signers = LiteMap::new();
         for certificate in certificates.iter().take(limits::SIGNERS) {
             if let Some(certificate) = certificate.verify().filter(|c| c.root == root) {
                 signers.insert(certificate.signer.id(), (certificate.signer, certificate.expires));

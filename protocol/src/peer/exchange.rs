@@ -6,7 +6,9 @@
 //! A peer that carries a feed for others passes an offer on before it has the body, and fetches
 //! the body only when someone wants it. That takes no longer than fetching it first.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
+
+use litemap::LiteMap;
 
 use super::{Config, Event, Peer, Verdict, Via};
 use crate::{
@@ -29,7 +31,7 @@ const AWAITED_PER_NEIGHBOUR: usize = 256;
 
 #[derive(Debug)]
 pub(super) struct Exchange {
-    awaited: BTreeMap<BundleRef, Awaited>,
+    awaited: LiteMap<BundleRef, Awaited>,
     promises: Vec<Promise>,
     cache: Cache,
     carry_budget: Bucket,
@@ -64,7 +66,7 @@ struct Promise {
 impl Exchange {
     pub(super) fn new(config: &Config) -> Self {
         Self {
-            awaited: BTreeMap::new(),
+            awaited: LiteMap::new(),
             promises: Vec::new(),
             cache: Cache::new(config.cache_bytes),
             carry_budget: Bucket::new(config.carry),

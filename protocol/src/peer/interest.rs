@@ -5,7 +5,9 @@
 //! carried only while few of its neighbours follow it. And a feed at the hop limit is named only
 //! to neighbours that have it in their own sets, since no other could supply it.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
+
+use litemap::LiteMap;
 
 use super::{Peer, Verdict};
 use crate::{CloseReason, FeedId, Instant, Interest, LinkId, Message, limits};
@@ -36,7 +38,7 @@ impl Peer {
         let limit = self.config.hop_limit;
         for at in 0..self.neighbours.len() {
             let neighbour = &mut self.neighbours[at];
-            let mut next = BTreeMap::new();
+            let mut next = LiteMap::new();
             for &(feed, scarce) in &own {
                 next.insert(feed, Interest { hops: 0, carry: scarce && !neighbour.follows(feed) });
             }
@@ -54,7 +56,7 @@ impl Peer {
             let changed = neighbour.told.iter().filter(|&(feed, new)| told.get(feed) != Some(new));
             let set: Vec<_> = changed.map(|(&feed, &interest)| (feed, interest)).collect();
             let unset: Vec<_> =
-                told.into_keys().filter(|f| !neighbour.told.contains_key(f)).collect();
+                told.keys().copied().filter(|f| !neighbour.told.contains_key(f)).collect();
             if !(set.is_empty() && unset.is_empty()) {
                 let link = neighbour.link;
                 self.send(now, link, Message::Interests { set, unset });
@@ -107,8 +109,8 @@ impl Peer {
         self.neighbours.iter().filter(move |n| n.set.get(&feed).is_some_and(asks)).map(|n| n.link)
     }
 
-    fn demands(&self) -> BTreeMap<FeedId, Demand> {
-        let mut demands = BTreeMap::new();
+    fn demands(&self) -> LiteMap<FeedId, Demand> {
+        let mut demands = LiteMap::new();
         for neighbour in &self.neighbours {
             for (&feed, &Interest { hops, carry }) in &neighbour.set {
                 if carry && hops < self.config.hop_limit && !self.subscriptions.contains_key(&feed)

@@ -13,15 +13,13 @@ mod relay;
 mod repair;
 mod selection;
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    time::Duration,
-};
+use std::{collections::VecDeque, time::Duration};
 
 pub use config::Config;
 pub use event::{Event, Via};
 pub(crate) use exchange::CARRIED_DELAY;
 pub(crate) use interest::WELL_SUPPLIED;
+use litemap::LiteMap;
 pub use neighbour::Neighbour;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub use selection::Acquaintance;
@@ -61,7 +59,7 @@ pub struct Peer {
     config: Config,
     rng: Xoshiro256PlusPlus,
     trust: Trust,
-    subscriptions: BTreeMap<FeedId, Subscription>,
+    subscriptions: LiteMap<FeedId, Subscription>,
     relay: Option<RelayLink>,
     neighbours: Vec<Neighbour>,
     calls: Vec<Call>,
@@ -101,7 +99,7 @@ impl Peer {
             config,
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             trust: Trust::default(),
-            subscriptions: BTreeMap::new(),
+            subscriptions: LiteMap::new(),
             relay: None,
             neighbours: Vec::new(),
             calls: Vec::new(),

@@ -1,6 +1,6 @@
 //! What a peer knows of one neighbour.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::fairness::Ledger;
 use crate::{Bucket, FeedId, Instant, Interest, LinkId, PublicKey, limits};
@@ -11,9 +11,9 @@ pub struct Neighbour {
     pub(super) link: LinkId,
     pub(super) key: PublicKey,
     /// Its subscription set, which lasts only as long as its heartbeats do.
-    pub(super) set: BTreeMap<FeedId, Interest>,
+    pub(super) set: LiteMap<FeedId, Interest>,
     /// Our set, as we last told it.
-    pub(super) told: BTreeMap<FeedId, Interest>,
+    pub(super) told: LiteMap<FeedId, Interest>,
     pub(super) ledger: Ledger,
     pub(super) opened: Instant,
     pub(super) last_heard: Instant,
@@ -29,8 +29,8 @@ impl Neighbour {
         Self {
             link,
             key,
-            set: BTreeMap::new(),
-            told: BTreeMap::new(),
+            set: LiteMap::new(),
+            told: LiteMap::new(),
             ledger: Ledger::new(now),
             opened: now,
             last_heard: now,

@@ -244,7 +244,7 @@ impl Peer {
     }
 
     pub(super) fn forget_claims(&mut self, link: LinkId) {
-        for chain in self.subscriptions.values_mut().flat_map(|s| &mut s.chains) {
+        for chain in self.subscriptions.iter_mut().flat_map(|(_, s)| &mut s.chains) {
             chain.claims.retain(|(by, _)| *by != link);
         }
         while self.repairs.finish(|request| request.link == link).is_some() {}
