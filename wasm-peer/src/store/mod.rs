@@ -1,6 +1,7 @@
 //! The peer's IndexedDB database. `docs/architecture.md` lists what is in it.
 
 mod bundles;
+mod decode;
 mod inbox;
 mod rows;
 mod settings;

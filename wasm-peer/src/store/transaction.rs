@@ -5,7 +5,7 @@ use js_sys::Array;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 
-use super::Store;
+use super::{Store, decode::Stored};
 use crate::error::{Error, Result};
 
 /// Only committing, which consumes it, takes the inner one away.
@@ -96,7 +96,7 @@ impl Drop for Transaction {
 }
 
 pub(super) fn row<T: DeserializeOwned>(value: JsValue) -> Result<T> {
-    Ok(serde_wasm_bindgen::from_value(value)?)
+    T::deserialize(Stored(value)).map_err(Error::because)
 }
 
 /// Every array key that begins with `first`. An array sorts after any number or string.
