@@ -12,3 +12,8 @@ mod store;
 mod tabs;
 
 pub use reader::Reader;
+
+/// Smaller than the standard library's allocator.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
