@@ -16,6 +16,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("size", |workspace| bench_in_browser(workspace, "size")),
     ("library", |workspace| bench_in_browser(workspace, "library")),
     ("simulator", bench_simulator),
+    ("balance", bench_balance),
     ("picture", |workspace| bench_in_browser(workspace, "picture")),
     ("fetching", bench_fetching),
     ("gossipsub", |workspace| {
@@ -77,6 +78,14 @@ fn bench_simulator(workspace: &Workspace) -> Result<()> {
         "--charts",
         "docs/images",
     ]))
+}
+
+fn bench_balance(workspace: &Workspace) -> Result<()> {
+    let instances = ["7-robots-103-hosts-0", "7-robots-103-hosts-1", "20-robots-1000-hosts-0"];
+    run(workspace
+        .cargo(&["run", "--locked", "--release", "--package", "feedex-sim"])
+        .args(["--", "balance-survey"])
+        .args(instances.map(|name| format!("tests/sim/instances/{name}.json"))))
 }
 
 fn bench_fetching(workspace: &Workspace) -> Result<()> {

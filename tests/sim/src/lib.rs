@@ -3,8 +3,10 @@
 //!
 //! A [`Workload`] says who follows what and when it is published. The world plays the browsers, the
 //! relay's driver and the network between them. [`paper`] and [`relayed`] are the experiments on it,
-//! and [`polling`] tries the relay's policies for fetching.
+//! and [`polling`] tries the relay's policies for fetching. [`balance`] tries those that share out
+//! a crawl.
 
+pub mod balance;
 pub mod paper;
 pub mod polling;
 pub mod relayed;

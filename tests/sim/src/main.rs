@@ -1,5 +1,6 @@
 //! The `feedex-sim` command.
 
+mod balancing;
 mod chart;
 mod survey;
 
@@ -7,6 +8,7 @@ use std::{io::Write, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
+use feedex_balance::Policy;
 use feedex_sim::{
     Pace, Workload, paper, polling,
     relayed::{self, Scenario},
@@ -56,6 +58,20 @@ enum Command {
         /// Draw the charts into this folder
         #[arg(long, value_name = "DIR")]
         charts: Option<PathBuf>,
+    },
+    /// Share out the hosts of a crawl among its robots
+    Balance {
+        /// JSON with host_kb, ms_per_kb and, if they are known, robot_distance and lower_bound_ms
+        file: PathBuf,
+        /// best, tree, hash or random
+        #[arg(long, default_value_t)]
+        policy: Policy,
+    },
+    /// Try every balancing policy on five seeds, and check the default against its targets
+    BalanceSurvey {
+        /// Instances, as for `balance`
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
     },
 }
 
@@ -142,6 +158,8 @@ fn run(Cli { command, seed, json }: Cli) -> Result<()> {
         Command::Survey { only, charts } => {
             return survey::run(only.as_deref(), seed, charts.as_deref());
         }
+        Command::Balance { file, policy } => return balancing::assign(&file, policy, seed, json),
+        Command::BalanceSurvey { files } => return balancing::survey(&files, seed),
         Command::Load(changes) => changes.apply(Scenario::LOAD)?,
         Command::LongTail(changes) => changes.apply(Scenario::LONG_TAIL)?,
         Command::Churn(changes) => changes.apply(Scenario::CHURN)?,
