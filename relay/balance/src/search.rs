@@ -10,8 +10,8 @@ use crate::assignment::Assignment;
 
 /// At the last of these, a load that is 1% higher has nearly twice the price.
 const POWERS: [i32; 6] = [2, 4, 8, 16, 32, 64];
-/// Bounds the time spent on one power. The benchmark instances settle sooner.
-const MOST_SWEEPS: usize = 12;
+/// Bounds the time spent on one power.
+const MOST_SWEEPS: usize = 24;
 /// How many of its hosts a robot offers to another in a swap.
 const OFFERS: usize = 16;
 /// A step must shed this share of its two robots' strain, which is well above rounding errors.
@@ -22,7 +22,11 @@ pub(crate) fn improve(assignment: &mut Assignment, hosts: &[usize]) {
     for power in POWERS {
         let mut search = Search::new(assignment, power);
         for _ in 0..MOST_SWEEPS {
-            if search.move_each(hosts) + search.swap_between_all(hosts) == 0 {
+            let moves = search.move_each(hosts);
+            // Swaps cost more to find, and matter only once single moves are running out.
+            let swaps =
+                if moves < search.prices.len() { search.swap_between_all(hosts) } else { 0 };
+            if moves + swaps == 0 {
                 break;
             }
         }

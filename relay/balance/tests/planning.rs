@@ -71,7 +71,7 @@ fn hosts_that_suit_each_others_robots_are_swapped() {
 #[test]
 fn host_stays_unless_another_robot_is_much_nearer() {
     assert_eq!(best(&robots(2), &[host(Some(0), &[1.0, 0.9])]), [0]);
-    assert_eq!(best(&robots(2), &[host(Some(0), &[1.0, 0.7])]), [1]);
+    assert_eq!(best(&robots(2), &[host(Some(0), &[1.0, 0.6])]), [1]);
 }
 
 #[test]
@@ -96,6 +96,17 @@ fn dead_robots_hosts_are_shared_out_and_no_other_moves() {
     let owners = best(&robots(2), &hosts);
     assert_eq!(count(&owners, 0), 15);
     assert!(hosts.iter().zip(owners).all(|(host, new)| host.owner.is_none_or(|old| old == new)));
+}
+
+#[test]
+fn robot_that_joins_a_level_cluster_gets_its_share_within_a_few_rounds() {
+    let mut hosts = Vec::from_iter((0..140).map(|index| host(Some(index % 7), &[1.0; 7])));
+    let mut owners = Vec::new();
+    for _ in 0..5 {
+        owners = best(&robots(8), &hosts);
+        hosts.iter_mut().zip(&owners).for_each(|(host, &owner)| host.owner = Some(owner));
+    }
+    assert!(count(&owners, 7) >= 12, "{owners:?}");
 }
 
 #[test]

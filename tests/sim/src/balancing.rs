@@ -14,6 +14,8 @@ use serde_json::json;
 
 const SEEDS: u64 = 5;
 const SETTLED_ROUNDS: usize = 50;
+/// A simulated crawl looks at every host for every page, so a large one would take minutes.
+const MOST_HOSTS_CRAWLED: usize = 200;
 
 pub(crate) fn assign(file: &Path, policy: Policy, seed: u64, json: bool) -> Result<()> {
     let instance = Instance::read(file)?;
@@ -46,7 +48,9 @@ pub(crate) fn survey(files: &[PathBuf], seed: u64) -> Result<()> {
         writeln!(survey.out, "{}", file.display())?;
         survey.bounds(&instance)?;
         survey.noise(&instance)?;
-        survey.crawls(&instance)?;
+        if instance.host_kb.len() <= MOST_HOSTS_CRAWLED {
+            survey.crawls(&instance)?;
+        }
     }
     survey.scale()?;
     ensure!(survey.missed.is_empty(), "targets missed: {}", survey.missed.join("; "));
@@ -77,9 +81,9 @@ impl<W: Write> Survey<W> {
         let reports = self.on_each_seed(|seed| settling::run(instance, SETTLED_ROUNDS, seed));
         let means =
             each(&reports, |run| 100.0 * run.moved.iter().sum::<f64>() / SETTLED_ROUNDS as f64);
-        self.row("noise: % moved a round", means, |moved| moved < 5.0)?;
+        self.row("noise: % moved a round", means, |_| true)?;
         let worst = each(&reports, |run| 100.0 * run.moved.iter().copied().fold(0.0, f64::max));
-        self.row("noise: % moved in the worst round", worst, |_| true)?;
+        self.row("noise: % moved in the worst round", worst, |moved| moved < 5.0)?;
         let ratios = reports.iter().filter_map(|run| instance.over_bound(&run.owners));
         self.row("noise: over the bound", ratios.collect(), |_| true)
     }

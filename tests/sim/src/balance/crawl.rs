@@ -22,7 +22,7 @@ const ROUND: Duration = Duration::from_millis(1500);
 /// How long a host goes unfetched when it changes hands. A probe takes half each way.
 const HANDOVER: Duration = Duration::from_millis(300);
 /// How soon a robot with nothing to fetch looks again.
-const IDLE: Duration = Duration::from_millis(10);
+const IDLE: Duration = Duration::from_millis(50);
 
 /// How a crawl went.
 #[derive(Debug, Default)]
