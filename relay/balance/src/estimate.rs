@@ -128,16 +128,15 @@ impl Fit {
         self.route_variance = route;
     }
 
-    /// The mean distance that `robot` would find, given its `likeness` to each other robot.
+    /// The median distance that `robot` would find, given its `likeness` to each other robot. The
+    /// mean is higher, but a move that disappoints still yields a measurement and can be undone.
     fn expect(&self, host: usize, robot: usize, measured: &[Measurement], likeness: &[f64]) -> f64 {
         let (mut route, mut weight) = (0.0, 0.0);
         for &(other, log) in measured {
             route += likeness[other] * (log - self.robots[other] - self.hosts[host]);
             weight += likeness[other];
         }
-        let median = self.robots[robot] + self.hosts[host] + route / f64::max(weight, 1.0);
-        // A log-normal's mean lies above its median.
-        (median + self.route_variance / 2.0).exp()
+        (self.robots[robot] + self.hosts[host] + route / f64::max(weight, 1.0)).exp()
     }
 }
 

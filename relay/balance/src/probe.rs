@@ -25,7 +25,7 @@ pub(crate) fn choose(
     let robots = estimates.robots();
     let doubt = estimates.doubt();
     // What a measurement may turn out to be, as multiples of its estimate.
-    let outcomes = SEPTILES.map(|z| (z * doubt - doubt * doubt / 2.0).exp());
+    let outcomes = SEPTILES.map(|z| (z * doubt).exp());
     let open = Vec::from_iter((0..hosts.len()).filter(|&host| is_open(&hosts[host], owners[host])));
 
     let mut candidates = Vec::new();

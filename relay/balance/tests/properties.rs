@@ -29,7 +29,7 @@ fn cluster(seed: u64) -> (Vec<Robot>, Vec<Host>) {
         owner: rng.random_bool(0.8).then(|| rng.random_range(indices.clone())),
         is_pinned: rng.random_bool(0.2),
         measured: (indices.clone())
-            .filter_map(|robot| rng.random_bool(0.3).then(|| (robot, number(rng, 20.0))))
+            .filter_map(|robot| Some((robot, number(rng, 20.0))).filter(|_| rng.random_bool(0.3)))
             .collect(),
     });
     (robots, hosts.collect())
