@@ -1,5 +1,7 @@
 //! The `feedex` command.
 
+mod crawl;
+
 use std::{
     io::{IsTerminal, Write},
     path::PathBuf,
@@ -33,6 +35,8 @@ enum Command {
         #[arg(long, env = "FEEDEX_CONFIG", value_name = "FILE")]
         config: Option<PathBuf>,
     },
+    /// Crawl sites as one robot, write WARC files, and print the feeds that it finds
+    Crawl(Box<crawl::Crawl>),
     /// Print a document as JSON Feed 1.1, exactly as a relay would ingest it
     Parse {
         /// An RSS, Atom or JSON Feed document
@@ -71,6 +75,7 @@ fn run() -> anyhow::Result<()> {
     match Config::parse_command::<Cli>()?.command {
         Command::Serve(config) => serve(*config),
         Command::Id { data, .. } => Ok(writeln!(std::io::stdout(), "{}", relay_id(&data)?)?),
+        Command::Crawl(crawl) => crawl.run(),
         Command::Parse { file, base } => parse(file, base),
     }
 }

@@ -26,6 +26,7 @@ const LARGE_WINDOW: u8 = 0x11;
 #[derive(Debug)]
 pub struct Body {
     spool: SpooledTempFile,
+    length: usize,
     coding: Coding,
 }
 
@@ -57,7 +58,7 @@ impl Body {
             }
             next = timeout_at(deadline, chunks.next()).await.or(Err(Error::TooSlow))?;
         }
-        Ok(Self { spool, coding: Coding::Identity })
+        Ok(Self { spool, length, coding: Coding::Identity })
     }
 
     pub(crate) fn coded_as(self, headers: &HeaderMap) -> Self {
@@ -68,6 +69,19 @@ impl Body {
             _ => Coding::Identity,
         };
         Self { coding, ..self }
+    }
+
+    /// How many bytes were sent.
+    pub fn sent_length(&self) -> usize {
+        self.length
+    }
+
+    /// Those bytes, still compressed if they came so. Blocks, and may be repeated.
+    pub fn read_as_sent(&mut self) -> Result<Vec<u8>, Error> {
+        let mut bytes = vec![0; self.length];
+        (self.spool.rewind().and_then(|()| self.spool.read_exact(&mut bytes)))
+            .map_err(|error| Error::Spool(error.kind()))?;
+        Ok(bytes)
     }
 
     /// Decompresses it, unless that gives more than `limit` bytes. Blocks, and may be repeated.

@@ -118,7 +118,12 @@ impl Client {
         self.send(Route::new(request, None)).await
     }
 
-    /// The same, and decompresses at once. For a caller that makes few requests at a time.
+    /// Fetches with one `GET`. A redirect is an answer like any other.
+    pub async fn get_one_hop(&self, request: Request) -> Result<Response, Error> {
+        self.send(Route::new(request, None).one_hop()).await
+    }
+
+    /// Like [`get`](Self::get), and decompresses at once. For a caller that makes few requests.
     pub async fn get_bytes(&self, request: Request) -> Result<Response<Bytes>, Error> {
         let Response { status, headers, url, permanent_url, mut body } = self.get(request).await?;
         let limit = self.options.max_body;

@@ -17,6 +17,7 @@ pub(crate) struct Route {
     headers: HeaderMap,
     form: Option<String>,
     credentials: Option<Credentials>,
+    follows: bool,
     redirects: usize,
     all_permanent: bool,
     permanent_url: Option<Url>,
@@ -29,10 +30,15 @@ impl Route {
             url,
             headers,
             form,
+            follows: true,
             redirects: 0,
             all_permanent: true,
             permanent_url: None,
         }
+    }
+
+    pub(crate) fn one_hop(self) -> Self {
+        Self { follows: false, ..self }
     }
 
     pub(crate) fn url(&self) -> &Url {
@@ -64,6 +70,7 @@ impl Route {
         headers: &HeaderMap,
     ) -> Result<bool, Error> {
         let (permanent, location) = match (status.as_u16(), headers.get(LOCATION)) {
+            _ if !self.follows => return Ok(false),
             (301 | 308, Some(location)) => (true, location),
             (302 | 303 | 307, Some(location)) => (false, location),
             _ => return Ok(false),

@@ -1,0 +1,153 @@
+//! Taking hosts up and giving them back. [`Robot`](crate::Robot) documents each command.
+
+use std::{
+    mem,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+
+use super::{Engine, site::Lease};
+use crate::{Change, Cost, Host, Manners, Page, Rules, request::Deadline, robots_txt::Memo};
+
+/// A host's answered page requests since costs were last taken.
+#[derive(Default)]
+pub(super) struct Spent {
+    fetches: u64,
+    bytes: u64,
+    time: Duration,
+}
+
+impl Spent {
+    pub(super) fn add(&mut self, bytes: u64, time: Duration) {
+        self.fetches += 1;
+        self.bytes += bytes;
+        self.time += time;
+    }
+}
+
+impl Engine {
+    pub(crate) fn set_rules(&mut self, rules: Rules) -> Result<()> {
+        self.frontier.set_recrawl(rules.recrawl)?;
+        if rules != self.rules {
+            self.rules = rules;
+            self.held().iter().for_each(|(host, _)| self.wake(host));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn work_until(&mut self, deadline: Instant) {
+        if !self.is_stopped() {
+            self.requester.deadline.set(deadline);
+        }
+        self.check_deadline();
+    }
+
+    pub(super) fn check_deadline(&mut self) {
+        if self.requester.deadline.has_passed() {
+            // Requests in flight keep the old one, which nothing can extend.
+            self.requester.deadline = Deadline::default();
+            self.active.clear();
+            mem::take(&mut self.leases).keys().for_each(|host| self.wake(host));
+        }
+    }
+
+    pub(crate) fn held(&self) -> Vec<(Host, u64)> {
+        let mut held: Vec<_> =
+            self.leases.iter().map(|(host, it)| (host.clone(), it.ticket)).collect();
+        held.sort();
+        held
+    }
+
+    pub(crate) fn merge(&mut self, pages: Vec<Page>) -> Result<()> {
+        for page in pages {
+            if let Some(host) = Host::of(&page.url) {
+                self.frontier.merge(&host, page)?;
+                self.wake(&host);
+            }
+        }
+        self.commit()
+    }
+
+    pub(crate) fn adopt(
+        &mut self,
+        host: &Host,
+        ticket: u64,
+        manners: &Manners,
+        probe: Option<u32>,
+    ) -> Result<()> {
+        let is_repeat = self.leases.get(host).is_some_and(|lease| lease.ticket == ticket)
+            || self.frontier.has_released(host, ticket)?;
+        if is_repeat || self.requester.deadline.get().is_none() {
+            return Ok(());
+        }
+        let mut delay = manners.delay;
+        if Memo::decode(&manners.memo).is_some() {
+            self.frontier.set_memo(host, &manners.memo)?;
+            self.charters.remove(host);
+            // The rest of that delay came from rules that may since have changed.
+            delay = Duration::ZERO;
+        }
+        self.grant(host, Lease { ticket, probe, is_ending: probe == Some(0) }, delay)?;
+        self.site(host).hold_off(Instant::now(), manners.wait);
+        self.finish_release(host)
+    }
+
+    /// The host's delay is at least `delay` until its `robots.txt` is next read.
+    pub(super) fn grant(&mut self, host: &Host, lease: Lease, delay: Duration) -> Result<()> {
+        self.site(host).crawl_delay = self.charter(host)?.delay().max(delay);
+        self.leases.insert(host.clone(), lease);
+        self.wake(host);
+        Ok(())
+    }
+
+    pub(crate) fn release(&mut self, host: &Host) -> Result<()> {
+        if let Some(lease) = self.leases.get_mut(host) {
+            lease.is_ending = true;
+        }
+        self.finish_release(host)
+    }
+
+    /// Ends a lease that is ending, once nothing more can come of it.
+    pub(super) fn finish_release(&mut self, host: &Host) -> Result<()> {
+        let Some(&Lease { ticket, is_ending: true, .. }) = self.leases.get(host) else {
+            return Ok(());
+        };
+        if !self.site(host).is_idle() {
+            return Ok(());
+        }
+        self.leases.remove(host);
+        self.active.remove(host);
+        self.charters.remove(host);
+        self.wake(host);
+        if self.pass.is_none() {
+            let manners = self.manners(host)?;
+            self.spent.entry(host.clone()).or_default();
+            self.frontier.set_released(host, ticket)?;
+            self.frontier.journal(&Change::Released { host: host.clone(), ticket, manners })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn manners(&self, host: &Host) -> Result<Manners> {
+        let site = &self.sites[host];
+        Ok(Manners {
+            wait: site.ready_at(self.rules.delay).saturating_duration_since(Instant::now()),
+            delay: site.delay(self.rules.delay),
+            memo: self.frontier.memo(host)?,
+        })
+    }
+
+    pub(crate) fn take_costs(&mut self) -> Result<Vec<Cost>> {
+        let mut spent = mem::take(&mut self.spent);
+        for host in self.leases.keys() {
+            spent.entry(host.clone()).or_default();
+        }
+        let cost = |(host, Spent { fetches, bytes, time })| {
+            let queued = self.frontier.queued(&host, self.horizon())?;
+            let known = self.frontier.tally(&host)?.known;
+            Ok(Cost { host, fetches, bytes, time, queued, known })
+        };
+        spent.into_iter().map(cost).collect()
+    }
+}

@@ -1,0 +1,250 @@
+//! The thread that owns a robot's state.
+//!
+//! Commands come from the handles, and events from the requests. Each may put hosts on the agenda.
+//! Between them, [`Engine::advance`] gives hosts their turns while there is room for more requests,
+//! and commits what has been done.
+
+mod agenda;
+mod alone;
+mod archive;
+mod charters;
+mod leases;
+mod results;
+mod site;
+mod turn;
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use tokio::{
+    runtime::Handle,
+    sync::{mpsc, watch},
+    task::JoinSet,
+};
+
+use self::{
+    agenda::Agenda,
+    alone::Pass,
+    charters::Charters,
+    leases::Spent,
+    site::{Lease, Site},
+};
+use crate::{
+    Change, Host, Options, Progress, Rules, clock,
+    frontier::Frontier,
+    request::{Event, Requester},
+    warc,
+};
+
+/// The most work that a kill can undo.
+const COMMIT_EVERY: Duration = Duration::from_millis(200);
+/// How often the crawl hours and the age of the archive are looked at.
+const TICK: Duration = Duration::from_millis(500);
+/// Pages that may wait to be read, before requests wait for them.
+const BACKLOG: usize = 32;
+/// Turns between looks at the commands.
+const TURNS: usize = 256;
+
+pub(crate) type Command = Box<dyn FnOnce(&mut Engine) -> Result<()> + Send>;
+
+/// What the handles can see without asking.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Status {
+    pub(crate) progress: Progress,
+    /// Set once the robot has stopped, with the reason if it had to.
+    pub(crate) end: Option<Result<(), String>>,
+}
+
+pub(crate) struct Engine {
+    options: Options,
+    rules: Rules,
+    pub(crate) frontier: Frontier,
+    archive: Option<warc::Writer>,
+    charters: Charters,
+    /// Only a robot that is alone makes passes. It grants itself its leases.
+    pass: Option<Pass>,
+
+    leases: HashMap<Host, Lease>,
+    /// Leased hosts that had a page due when they were last looked at, or may have one now.
+    active: HashSet<Host>,
+    sites: HashMap<Host, Site>,
+    agenda: Agenda,
+    spent: HashMap<Host, Spent>,
+
+    runtime: Handle,
+    requester: Requester,
+    tasks: JoinSet<()>,
+    events: mpsc::Receiver<Event>,
+    in_flight: usize,
+    in_hand: usize,
+
+    committed: Instant,
+    last_active: Instant,
+    progress: Progress,
+    pub(crate) status: watch::Sender<Status>,
+}
+
+impl Engine {
+    /// Opens the frontier, and closes any archive that was left open. Requests will run on `runtime`.
+    pub(crate) fn open(options: Options, runtime: Handle) -> Result<Self> {
+        options.validate()?;
+        let (sender, events) = mpsc::channel(options.slots + BACKLOG);
+        let requester = Requester::new(&options, sender)?;
+        let frontier = Frontier::open(&options.data)
+            .with_context(|| format!("cannot open the frontier in {}", options.data.display()))?;
+        let mut engine = Self {
+            options,
+            rules: Rules::default(),
+            frontier,
+            archive: None,
+            charters: Charters::default(),
+            pass: None,
+            leases: HashMap::new(),
+            active: HashSet::new(),
+            sites: HashMap::new(),
+            agenda: Agenda::default(),
+            spent: HashMap::new(),
+            runtime,
+            requester,
+            tasks: JoinSet::new(),
+            events,
+            in_flight: 0,
+            in_hand: 0,
+            committed: Instant::now(),
+            last_active: Instant::now(),
+            progress: Progress::default(),
+            status: watch::Sender::default(),
+        };
+        engine.prepare_archives()?;
+        Ok(engine)
+    }
+
+    /// Runs until the last handle is dropped, or the disk fails.
+    pub(crate) fn run(mut self, commands: mpsc::Receiver<Command>) {
+        let result = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()
+            .map_err(Into::into)
+            .and_then(|timers| timers.block_on(self.serve(commands)));
+        if let Err(error) = result {
+            tracing::error!("the robot has stopped: {error:#}");
+            self.status.send_modify(|status| status.end = Some(Err(format!("{error:#}"))));
+        }
+    }
+
+    async fn serve(&mut self, mut commands: mpsc::Receiver<Command>) -> Result<()> {
+        while !self.is_stopped() {
+            let wake_at = self.advance()?;
+            tokio::select! {
+                command = commands.recv() => match command {
+                    Some(command) => {
+                        self.check_deadline();
+                        command(self)?;
+                    }
+                    None => self.stop()?,
+                },
+                Some(event) = self.events.recv(), if !self.is_stopped() => self.handle(event)?,
+                () = tokio::time::sleep_until(wake_at.into()) => {}
+            }
+        }
+        // The journal can still be read.
+        while let Some(command) = commands.recv().await {
+            command(self)?;
+        }
+        Ok(())
+    }
+
+    /// Does all that is due, and says when more may be.
+    fn advance(&mut self) -> Result<Instant> {
+        self.check_deadline();
+        self.take_up_hosts()?;
+        while self.tasks.try_join_next().is_some() {}
+        for _ in 0..TURNS {
+            let next = self.has_room().then(|| self.agenda.pop(Instant::now())).flatten();
+            let Some(host) = next else { break };
+            self.take_turn(&host)?;
+        }
+        self.rotate_archive()?;
+        if self.frontier.is_dirty() && self.committed.elapsed() >= COMMIT_EVERY {
+            self.commit()?;
+        }
+
+        let now = Instant::now();
+        let times = [
+            self.agenda.next().filter(|_| self.has_room()),
+            self.requester.deadline.get(),
+            self.frontier.is_dirty().then(|| self.committed + COMMIT_EVERY),
+            self.advance_pass()?.then_some(now),
+        ];
+        Ok(times.into_iter().flatten().fold(now + TICK, Instant::min))
+    }
+
+    fn has_room(&self) -> bool {
+        self.in_flight < self.options.slots && self.in_hand < self.options.slots + BACKLOG
+    }
+
+    fn is_open(&self) -> bool {
+        self.rules.is_open(SystemTime::now())
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.status.borrow().end.is_some()
+    }
+
+    /// Pages that fall due before this are fetched.
+    fn horizon(&self) -> u64 {
+        self.pass.as_ref().map_or_else(clock::now, |pass| pass.began)
+    }
+
+    fn site(&mut self, host: &Host) -> &mut Site {
+        self.sites.entry(host.clone()).or_insert_with(Site::new)
+    }
+
+    /// Has `host` looked at again, because something about it has changed.
+    fn wake(&mut self, host: &Host) {
+        if self.leases.contains_key(host) {
+            self.active.insert(host.clone());
+        }
+        if self.sites.contains_key(host) {
+            self.wake_at(host, Instant::now());
+        }
+    }
+
+    fn wake_at(&mut self, host: &Host, at: Instant) {
+        let is_probe = self.leases.get(host).is_some_and(|lease| lease.probe.is_some());
+        self.agenda.add(host, at, is_probe);
+    }
+
+    fn journal(&self, change: impl FnOnce() -> Change) -> Result<()> {
+        if self.pass.is_some() { Ok(()) } else { self.frontier.journal(&change()) }
+    }
+
+    /// A page must not count as visited before its record is in the file.
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        if self.frontier.is_dirty() {
+            self.flush_archive()?;
+            self.frontier.commit().context("cannot write the frontier")?;
+        }
+        self.committed = Instant::now();
+        self.status.send_modify(|status| status.progress = self.progress);
+        Ok(())
+    }
+
+    /// Abandons the requests in flight, whose pages stay due.
+    pub(crate) fn stop(&mut self) -> Result<()> {
+        if !self.is_stopped() {
+            self.requester.deadline.set(Instant::now());
+            self.tasks.abort_all();
+            self.check_deadline();
+            self.note_stop()?;
+            self.close_archive()?;
+            self.commit()?;
+            self.frontier.unlock()?;
+            self.status.send_modify(|status| status.end = Some(Ok(())));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! What follows from a request: the host's clock, its rules, and the page's links and records.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use url::Url;
+
+use super::Engine;
+use crate::{
+    Change, Host, Outcome, Page, clock,
+    frontier::Offer,
+    link,
+    read::Reading,
+    request::{End, Errand, Event, Found},
+    robots_txt::MAX_REDIRECTS,
+};
+
+/// After this many pages in a row are lost, `robots.txt` shows whether the host is still there.
+const SUSPECT: u8 = 3;
+
+impl Engine {
+    pub(super) fn handle(&mut self, event: Event) -> Result<()> {
+        let host = match event {
+            Event::Ended { host, at, retry_after, end } => {
+                self.in_flight -= 1;
+                let site = self.site(&host);
+                (site.is_busy, site.ended) = (false, Some(at));
+                site.hold_off(at, retry_after);
+                self.handle_end(&host, at, end)?;
+                host
+            }
+            Event::Read { host, reading, .. } => {
+                self.put_down(&host, &reading.page.url);
+                self.record(&host, *reading)?;
+                host
+            }
+        };
+        self.wake(&host);
+        self.finish_release(&host)
+    }
+
+    fn handle_end(&mut self, host: &Host, at: Instant, end: End) -> Result<()> {
+        match end {
+            End::Page { transfer, is_trouble } => {
+                if let (Some((bytes, time)), None) = (transfer, &self.pass) {
+                    self.spent.entry(host.clone()).or_default().add(bytes, time);
+                }
+                let site = self.site(host);
+                site.forget_failures();
+                site.lost_pages = if is_trouble { site.lost_pages + 1 } else { 0 };
+                if site.lost_pages >= SUSPECT {
+                    site.lost_pages = 0;
+                    let url = site.in_hand.last().expect("its reading is yet to come").clone();
+                    self.amend_charter(host, |charter| charter.expire(&url))?;
+                }
+            }
+            End::Retry(url) => {
+                self.put_down(host, &url);
+                self.site(host).back_off(url, at);
+            }
+            End::Abandoned(url) => self.put_down(host, &url),
+            End::Errand(errand, found) => self.handle_found(*errand, found, at)?,
+        }
+        Ok(())
+    }
+
+    fn put_down(&mut self, host: &Host, url: &Url) {
+        self.site(host).put_down(url);
+        self.in_hand -= 1;
+    }
+
+    fn handle_found(&mut self, errand: Errand, found: Found, at: Instant) -> Result<()> {
+        let Errand { owner, file, redirects, .. } = errand;
+        let text = match found {
+            _ if !self.leases.contains_key(&owner) => None,
+            Found::Abandoned => None,
+            Found::Rules(text) => Some(Ok(text)),
+            Found::Redirect(url) => {
+                match link::canonical(url).and_then(|url| Some((Host::of(&url)?, url))) {
+                    Some((next, url)) if redirects < MAX_REDIRECTS => {
+                        let errand = Errand { owner, file, url, redirects: redirects + 1 };
+                        self.site(&next).errands.push_back(errand);
+                        self.wake(&next);
+                        return Ok(());
+                    }
+                    // The file is "unavailable", in the RFC's word, as if it were a 404.
+                    _ => Some(Ok(String::new())),
+                }
+            }
+            Found::Trouble { may_pass: true, .. } if !self.site(&owner).is_last_try(&file) => {
+                self.site(&owner).back_off(file.clone(), at);
+                None
+            }
+            Found::Trouble { reason, .. } => {
+                tracing::warn!("staying out of {owner}, whose robots.txt failed: {reason}");
+                Some(Err(format!("robots.txt: {reason}")))
+            }
+        };
+        self.end_errand(&owner);
+        text.map_or(Ok(()), |text| self.learn(&owner, &file, text))
+    }
+
+    pub(super) fn end_errand(&mut self, owner: &Host) {
+        if let Some(site) = self.sites.get_mut(owner) {
+            site.awaits_rules = false;
+            self.wake(owner);
+        }
+    }
+
+    fn learn(&mut self, host: &Host, file: &Url, text: Result<String, String>) -> Result<()> {
+        self.amend_charter(host, |charter| charter.learn(file, text, clock::now()))?;
+        let charter = self.charter(host)?;
+        let (delay, sitemaps) = (charter.delay(), charter.sitemaps(file));
+        let site = self.site(host);
+        site.crawl_delay = delay;
+        site.forget_failures();
+        let manners = self.manners(host)?;
+        self.journal(|| Change::Host { host: host.clone(), manners })?;
+        for url in sitemaps.into_iter().filter_map(link::canonical) {
+            self.follow(Page { url, depth: 1, visit: None })?;
+        }
+        // A robot that takes over from this one must know the delay.
+        self.commit()
+    }
+
+    pub(super) fn record(&mut self, host: &Host, reading: Reading) -> Result<()> {
+        let Reading { page, links, feeds, records } = reading;
+        self.archive(&records)?;
+        links.into_iter().try_for_each(|link| self.follow(link))?;
+        for url in feeds {
+            if self.frontier.add_feed(&url, &page.url)? {
+                self.journal(|| Change::Feed { url, found_on: page.url.clone() })?;
+            }
+        }
+
+        let outcome = &page.visit.as_ref().expect("a reading has a visit").outcome;
+        if let Outcome::Failed(reason) = outcome {
+            tracing::info!("{} failed: {reason}", page.url);
+        }
+        *match outcome {
+            _ if outcome.is_failure() => &mut self.progress.failed,
+            Outcome::Status(_) => &mut self.progress.fetched,
+            _ => &mut self.progress.skipped,
+        } += 1;
+        self.progress.queued = self.progress.queued.saturating_sub(1);
+        let page = self.frontier.merge(host, page)?;
+        self.journal(|| Change::Page(page))
+    }
+
+    fn follow(&mut self, link: Page) -> Result<()> {
+        let in_reach =
+            |host: &Host| link.depth <= self.rules.depth && self.rules.scope.contains(host);
+        let Some(host) = Host::of(&link.url).filter(in_reach) else { return Ok(()) };
+        // The robot asks for that by itself.
+        if link.url.path() == "/robots.txt" {
+            return Ok(());
+        }
+        match self.frontier.offer(&host, &link, self.rules.pages)? {
+            Offer::Nothing => return Ok(()),
+            Offer::Nearer => {}
+            Offer::New => {
+                self.add_to_pass(&host, 1)?;
+                self.wake(&host);
+            }
+        }
+        self.journal(|| Change::Page(link))
+    }
+}

@@ -1,0 +1,149 @@
+//! A host's turn: what it needs next, and whether that may start now.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{Engine, site::LONGEST_WAIT};
+use crate::{
+    Host, Outcome, Page, clock, read,
+    request::Errand,
+    robots_txt::{self, Verdict},
+};
+
+/// Pages that one turn may rule out without a request.
+const REFUSALS: usize = 64;
+/// How soon a host is looked at again outside the crawl hours.
+const CLOSED: Duration = Duration::from_secs(5);
+
+enum Job {
+    Errand,
+    Page(Page),
+}
+
+impl Engine {
+    pub(super) fn take_turn(&mut self, host: &Host) -> Result<()> {
+        if self.sites.get(host).is_none_or(|site| site.is_busy) {
+            return Ok(());
+        }
+        let job = self.next_job(host)?;
+        let (now, least) = (Instant::now(), self.rules.delay);
+        let ready_at = self.site(host).ready_at(least);
+        match job {
+            None if self.leases.contains_key(host) || !self.site(host).is_idle() => {}
+            None if ready_at <= now => drop(self.sites.remove(host)),
+            None => self.wake_at(host, ready_at),
+            // A probe has only borrowed its host.
+            Some(_) if !self.is_open() => match self.leases.get(host) {
+                Some(lease) if lease.probe.is_some() => self.release(host)?,
+                _ => self.wake_at(host, now + CLOSED),
+            },
+            Some(_) if ready_at > now => self.wake_at(host, ready_at),
+            Some(job) => self.start(host, job),
+        }
+        Ok(())
+    }
+
+    fn next_job(&mut self, host: &Host) -> Result<Option<Job>> {
+        let site = self.sites.get_mut(host).expect("it is this site's turn");
+        let (wanted, stale) = site.errands.drain(..).partition(|errand| {
+            self.leases.get(&errand.owner).is_some_and(|lease| !lease.is_ending)
+        });
+        site.errands = wanted;
+        for errand in stale {
+            self.end_errand(&errand.owner);
+        }
+        if !self.site(host).errands.is_empty() {
+            return Ok(Some(Job::Errand));
+        }
+        let is_crawled = self.leases.get(host).is_some_and(|lease| !lease.is_ending);
+        if !is_crawled || self.site(host).awaits_rules {
+            return Ok(None);
+        }
+
+        for _ in 0..REFUSALS {
+            let Some(page) = self.due_page(host)? else { return Ok(None) };
+            match self.judge(host, &page)? {
+                Verdict::Allowed => return Ok(Some(Job::Page(page))),
+                Verdict::Refused(outcome) => {
+                    let after = page.visit.as_ref().map_or(0, |last| last.at.saturating_add(1));
+                    self.record(
+                        host,
+                        read::without_answer(page, clock::now().max(after), outcome),
+                    )?;
+                }
+                Verdict::Unknown => {
+                    let file = robots_txt::address(&page.url);
+                    let errand =
+                        Errand { owner: host.clone(), url: file.clone(), file, redirects: 0 };
+                    let site = self.site(host);
+                    site.awaits_rules = true;
+                    site.errands.push_back(errand);
+                    return Ok(Some(Job::Errand));
+                }
+            }
+        }
+        self.wake(host);
+        Ok(None)
+    }
+
+    /// If there is none, the host rests until there is, or is given up.
+    fn due_page(&mut self, host: &Host) -> Result<Option<Page>> {
+        let (site, horizon) = (&self.sites[host], self.horizon());
+        let due = match self.frontier.next_page(host, &site.in_hand)? {
+            Some((page, due)) if due < horizon => {
+                self.active.insert(host.clone());
+                return Ok(Some(page));
+            }
+            // What is being read may bring links.
+            _ if !site.is_idle() => return Ok(None),
+            next => next.map(|(_, due)| due),
+        };
+        self.active.remove(host);
+        if self.pass.is_some() || self.leases[host].probe.is_some() {
+            self.release(host)?;
+        } else if let Some(due) = due {
+            let wait = Duration::from_millis(due - horizon + 1).min(LONGEST_WAIT);
+            self.wake_at(host, Instant::now() + wait);
+        }
+        Ok(None)
+    }
+
+    /// Links are held to the limits as they are found, but a cluster merges those of many robots.
+    fn judge(&mut self, host: &Host, page: &Page) -> Result<Verdict> {
+        let is_counted = page.visit.as_ref().is_some_and(|visit| visit.outcome.was_requested());
+        let taken = self.frontier.tally(host)?.requested + self.sites[host].in_hand.len() as u64;
+        if page.depth > self.rules.depth || !is_counted && taken >= self.rules.pages {
+            return Ok(Verdict::Refused(Outcome::OverLimit));
+        }
+        Ok(self.charter(host)?.judge(&page.url, clock::now()))
+    }
+
+    fn start(&mut self, host: &Host, job: Job) {
+        let requester = self.requester.clone();
+        let site = self.sites.get_mut(host).expect("it is this site's turn");
+        site.is_busy = true;
+        self.in_flight += 1;
+        match job {
+            Job::Errand => {
+                let errand = site.errands.pop_front().expect("the job was chosen for it");
+                self.tasks.spawn_on(requester.errand(host.clone(), errand), &self.runtime);
+            }
+            Job::Page(mut page) => {
+                if let Some((pass, visit)) = self.pass.as_ref().zip(page.visit.as_mut()) {
+                    visit.validators.take_if(|copy| copy.archived_at < pass.reach_since);
+                }
+                let is_last_try = site.is_last_try(&page.url);
+                site.in_hand.push(page.url.clone());
+                self.in_hand += 1;
+                self.tasks.spawn_on(requester.page(host.clone(), page, is_last_try), &self.runtime);
+                if let Some(lease) = self.leases.get_mut(host)
+                    && let Some(left) = &mut lease.probe
+                {
+                    *left = left.saturating_sub(1);
+                    lease.is_ending |= *left == 0;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The FeedEx robot: a polite crawler that finds feeds and writes WARC.
+//!
+//! A [`Robot`] crawls either [alone](Robot::alone), until nothing is left, or the hosts that a
+//! cluster has [leased](Robot::leased) to it. Both are the same engine. It is one thread, which
+//! owns the frontier and the open archive and decides whose turn it is. Requests are tasks on the
+//! caller's runtime, and pages are read and compressed on its blocking pool.
+
+mod change;
+mod clock;
+mod engine;
+mod frontier;
+mod host;
+mod hours;
+mod link;
+mod options;
+mod page;
+mod read;
+mod request;
+mod robot;
+mod robots_txt;
+mod rules;
+mod scope;
+mod warc;
+
+pub use change::{Archive, Change, Cost, Manners, Progress};
+pub use host::Host;
+pub use hours::Hours;
+pub use options::Options;
+pub use page::{Outcome, Page, Validators, Visit};
+pub use robot::Robot;
+pub use rules::Rules;
+pub use scope::Scope;

@@ -1,0 +1,161 @@
+//! Turns an answer into all that the engine keeps of it: a visit, links, feeds and WARC records.
+//!
+//! This is the costly part of a crawl, so it runs beside the engine and the next request.
+
+mod directives;
+mod html;
+mod xml;
+
+use std::collections::HashSet;
+
+use feedex_fetch::{
+    Error, HeaderMap, Response, StatusCode,
+    header::{self, HeaderName},
+};
+use mime::Mime;
+use url::Url;
+
+use self::directives::Directives;
+use crate::{Outcome, Page, Validators, Visit, link, warc::record};
+
+/// The most of a page, both as it is sent and decompressed.
+pub(crate) const MAX_PAGE: usize = 10 << 20;
+const MAX_FEEDS: usize = 32;
+const MAX_VALIDATOR: usize = 256;
+const FEED_TYPES: [&str; 3] =
+    ["application/atom+xml", "application/feed+json", "application/rss+xml"];
+
+pub(crate) struct Reading {
+    /// With its new visit.
+    pub(crate) page: Page,
+    pub(crate) links: Vec<Page>,
+    pub(crate) feeds: Vec<Url>,
+    /// Whole gzip members, ready to append.
+    pub(crate) records: Vec<u8>,
+}
+
+/// What a body says.
+#[derive(Debug, Default)]
+struct Content {
+    links: Vec<Url>,
+    /// A list of pages is not itself a step towards them.
+    is_sitemap: bool,
+    feeds: Vec<Url>,
+    directives: Directives,
+    /// Why the rest could not be read.
+    flaw: Option<String>,
+}
+
+/// Reads the answer to a request for `page` that began at `at`.
+pub(crate) fn read(page: Page, at: u64, answer: Result<Response, Error>) -> Reading {
+    match answer.and_then(|response| read_response(&page, at, response)) {
+        Ok(reading) => reading,
+        Err(error) => without_answer(page, at, Outcome::Failed(error.to_string())),
+    }
+}
+
+/// A visit that brought nothing. The archived copy, if any, is still the one to ask about.
+pub(crate) fn without_answer(page: Page, at: u64, outcome: Outcome) -> Reading {
+    let records = match &outcome {
+        Outcome::Failed(why) | Outcome::Unreachable(why) => record::problem(&page.url, at, why),
+        _ => Vec::new(),
+    };
+    let validators = page.visit.and_then(|visit| visit.validators);
+    let page = Page { visit: Some(Visit { at, outcome, validators }), ..page };
+    Reading { page, links: Vec::new(), feeds: Vec::new(), records }
+}
+
+fn read_response(page: &Page, at: u64, mut response: Response) -> Result<Reading, Error> {
+    let (url, status) = (&page.url, response.status);
+    let outcome = Outcome::Status(status.as_u16());
+    let archived = page.visit.as_ref().and_then(|visit| visit.validators.clone());
+    if let (StatusCode::NOT_MODIFIED, Some(archived)) = (status, &archived) {
+        let records = record::revisit(url, at, &response.headers, archived.archived_at);
+        return Ok(Reading { records, ..without_answer(page.clone(), at, outcome) });
+    }
+
+    let mut content = if status.is_success() {
+        content(url, &response.headers, &response.body.read(MAX_PAGE)?)
+    } else {
+        Content { links: redirect(&response).into_iter().collect(), ..Content::default() }
+    };
+    content.directives.add_headers(&response.headers);
+    if content.directives.nofollow {
+        (content.links, content.feeds) = Default::default();
+    }
+
+    let mut records = Vec::new();
+    if !content.directives.noarchive {
+        let body = response.body.read_as_sent()?;
+        records = record::response(url, at, status, &response.headers, &body);
+        records.extend(content.flaw.iter().flat_map(|flaw| record::problem(url, at, flaw)));
+    }
+    let validators = match status {
+        _ if outcome.is_failure() => archived,
+        StatusCode::OK if !records.is_empty() => validators(&response.headers, at),
+        _ => None,
+    };
+
+    // A seed that has moved is still a seed, but an endless run of redirects must get deeper.
+    let is_moved_seed = page.depth == 0 && status.is_redirection();
+    let keeps_depth = |to: &Url| content.is_sitemap || is_moved_seed && is_respelt(url, to);
+    let links = distinct(content.links).filter(|url| !link::is_trap(url)).map(|url| Page {
+        depth: page.depth.saturating_add(u32::from(!keeps_depth(&url))),
+        url,
+        visit: None,
+    });
+    Ok(Reading {
+        page: Page { visit: Some(Visit { at, outcome, validators }), ..page.clone() },
+        links: links.collect(),
+        feeds: distinct(content.feeds).take(MAX_FEEDS).collect(),
+        records,
+    })
+}
+
+/// Whether they differ only by scheme, host or a last slash.
+fn is_respelt(from: &Url, to: &Url) -> bool {
+    from.path().trim_end_matches('/') == to.path().trim_end_matches('/')
+        && from.query() == to.query()
+}
+
+fn content(url: &Url, headers: &HeaderMap, body: &[u8]) -> Content {
+    let media: Option<Mime> = text(headers, header::CONTENT_TYPE).and_then(|it| it.parse().ok());
+    let charset = media.as_ref().and_then(|media| media.get_param(mime::CHARSET));
+    let essence = media.as_ref().map(Mime::essence_str);
+    if essence.is_some_and(|essence| FEED_TYPES.contains(&essence)) {
+        return Content { feeds: vec![url.clone()], ..Content::default() };
+    }
+    // Sitemaps and feeds are served as anything at all, so their first element decides.
+    xml::read(url, body).unwrap_or_else(|| match essence {
+        None | Some("text/html" | "application/xhtml+xml") => {
+            html::read(url, body, charset.map(|name| name.as_str()))
+        }
+        Some(_) => Content::default(),
+    })
+}
+
+/// Where a response redirects to.
+pub(crate) fn redirect(response: &Response) -> Option<Url> {
+    let location = response.headers.get(header::LOCATION)?;
+    let target = response.url.join(&String::from_utf8_lossy(location.as_bytes())).ok();
+    target.filter(|_| matches!(response.status.as_u16(), 301..=303 | 307 | 308))
+}
+
+fn validators(headers: &HeaderMap, archived_at: u64) -> Option<Validators> {
+    let get = |name| text(headers, name).filter(|it| it.len() <= MAX_VALIDATOR).map(str::to_owned);
+    let (etag, last_modified) = (get(header::ETAG), get(header::LAST_MODIFIED));
+    (etag.is_some() || last_modified.is_some()).then_some(Validators {
+        etag,
+        last_modified,
+        archived_at,
+    })
+}
+
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn distinct(urls: Vec<Url>) -> impl Iterator<Item = Url> {
+    let mut seen = HashSet::new();
+    urls.into_iter().filter_map(link::canonical).filter(move |url| seen.insert(url.clone()))
+}
