@@ -18,8 +18,8 @@ pub struct Host(Arc<str>);
 impl Host {
     /// The host of an `http` or `https` address.
     pub fn of(url: &Url) -> Option<Self> {
-        let name = url.host_str()?.trim_end_matches('.');
-        let is_web = matches!(url.scheme(), "http" | "https");
+        let name = url.host_str().map(|name| name.strip_suffix('.').unwrap_or(name))?;
+        let is_web = matches!(url.scheme(), "http" | "https") && !name.ends_with('.');
         (is_web && (1..=MAX_NAME).contains(&name.len())).then(|| match url.port() {
             None | Some(80 | 443) => Self(name.into()),
             Some(port) => Self(format!("{name}:{port}").into()),

@@ -9,6 +9,8 @@ mod change;
 mod clock;
 mod engine;
 mod frontier;
+#[cfg(test)]
+mod fuzz;
 mod host;
 mod hours;
 mod link;

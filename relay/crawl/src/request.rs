@@ -87,6 +87,7 @@ pub(crate) enum Found {
 #[derive(Clone)]
 pub(crate) struct Requester {
     client: Client,
+    keeping_client: Client,
     readers: Arc<Semaphore>,
     events: mpsc::Sender<Event>,
     pub(crate) deadline: Deadline,
@@ -94,15 +95,28 @@ pub(crate) struct Requester {
 
 impl Requester {
     pub(crate) fn new(options: &Options, events: mpsc::Sender<Event>) -> Result<Self, Error> {
-        let client = Client::new(feedex_fetch::Options {
-            allow_private: options.allow_private,
-            user_agent: options.user_agent(),
-            timeout: options.timeout,
-            max_body: MAX_PAGE,
-            spool: options.data.clone(),
-        })?;
-        let readers = Arc::new(Semaphore::new(READERS));
-        Ok(Self { client, readers, events, deadline: Deadline::default() })
+        let client = |keep_alive| {
+            Client::new(feedex_fetch::Options {
+                allow_private: options.allow_private,
+                user_agent: options.user_agent(),
+                timeout: options.timeout,
+                max_body: MAX_PAGE,
+                spool: options.data.clone(),
+                keep_alive,
+            })
+        };
+        Ok(Self {
+            client: client(false)?,
+            keeping_client: client(true)?,
+            readers: Arc::new(Semaphore::new(READERS)),
+            events,
+            deadline: Deadline::default(),
+        })
+    }
+
+    /// Leaves its connection open for the host's next request.
+    pub(crate) fn keeping_alive(&self) -> Self {
+        Self { client: self.keeping_client.clone(), ..self.clone() }
     }
 
     pub(crate) async fn page(self, host: Host, page: Page, is_last_try: bool) {

@@ -125,7 +125,7 @@ impl Charter {
 impl File {
     fn is_fresh(&self, now: u64) -> bool {
         let keep = if self.text.is_ok() { KEEP_RULES } else { KEEP_FAILURE };
-        self.at <= now + clock::millis(SKEW) && now < self.at + clock::millis(keep)
+        self.at <= now + clock::millis(SKEW) && now.saturating_sub(self.at) < clock::millis(keep)
     }
 
     /// `None` if the rules cannot be obeyed, in which case the robot stays out.
@@ -198,4 +198,21 @@ fn normalise(text: &str) -> String {
         }
     }
     normal
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rules_are_kept_for_a_day_and_only_for_their_own_scheme() {
+        let url = |text: &str| Url::parse(text).unwrap();
+        let (mut charter, at) = (Charter::new(Memo::default()), 1_800_000_000_000);
+        charter.learn(&url("http://example.org/"), Ok(String::new()), at);
+        let is_known = |text, now| !matches!(charter.judge(&url(text), now), Verdict::Unknown);
+        assert!(is_known("http://example.org/page", at + 86_399_999));
+        assert!(!is_known("http://example.org/page", at + 86_400_000));
+        assert!(!is_known("http://example.org/page", at - 3_600_000), "the clock was put back");
+        assert!(!is_known("https://example.org/page", at));
+    }
 }

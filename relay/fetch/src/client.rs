@@ -30,6 +30,8 @@ pub struct Options {
     pub max_body: usize,
     /// The folder in which large bodies wait, in files with no name.
     pub spool: PathBuf,
+    /// Whether a connection is kept for a few seconds, for its host's next request.
+    pub keep_alive: bool,
 }
 
 impl Default for Options {
@@ -40,6 +42,7 @@ impl Default for Options {
             timeout: Duration::from_secs(30),
             max_body: 16 << 20,
             spool: std::env::temp_dir(),
+            keep_alive: true,
         }
     }
 }
@@ -96,6 +99,7 @@ impl Client {
         let http = reqwest::Client::builder()
             .default_headers(HeaderMap::from_iter([codings]))
             .pool_idle_timeout(IDLE)
+            .pool_max_idle_per_host(if options.keep_alive { usize::MAX } else { 0 })
             .tls_backend_preconfigured(tls_config())
             .user_agent(&options.user_agent)
             .dns_resolver(resolver)

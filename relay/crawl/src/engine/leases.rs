@@ -10,6 +10,9 @@ use anyhow::Result;
 use super::{Engine, site::Lease};
 use crate::{Change, Cost, Host, Manners, Page, Rules, request::Deadline, robots_txt::Memo};
 
+/// Pages that need no request would otherwise be visited as fast as the journal can grow.
+const SHORTEST_RECRAWL: Duration = Duration::from_secs(1);
+
 /// A host's answered page requests since costs were last taken.
 #[derive(Default)]
 pub(super) struct Spent {
@@ -28,7 +31,8 @@ impl Spent {
 
 impl Engine {
     pub(crate) fn set_rules(&mut self, rules: Rules) -> Result<()> {
-        self.frontier.set_recrawl(rules.recrawl)?;
+        let least = if self.pass.is_some() { Duration::ZERO } else { SHORTEST_RECRAWL };
+        self.frontier.set_recrawl(rules.recrawl.max(least))?;
         if rules != self.rules {
             self.rules = rules;
             self.held().iter().for_each(|(host, _)| self.wake(host));

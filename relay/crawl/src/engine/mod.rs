@@ -152,7 +152,7 @@ impl Engine {
         }
         // The journal can still be read.
         while let Some(command) = commands.recv().await {
-            command(self)?;
+            command(self).and_then(|()| self.commit())?;
         }
         Ok(())
     }

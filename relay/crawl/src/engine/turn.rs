@@ -15,6 +15,10 @@ use crate::{
 const REFUSALS: usize = 64;
 /// How soon a host is looked at again outside the crawl hours.
 const CLOSED: Duration = Duration::from_secs(5);
+/// A connection is kept only for a host whose delay is at most this, and only among so many hosts.
+/// Otherwise each request would leave an idle socket behind, and a process has about 1,000.
+const KEEP_ALIVE: Duration = Duration::from_secs(2);
+const MAX_CONNECTIONS: usize = 400;
 
 enum Job {
     Errand,
@@ -120,7 +124,10 @@ impl Engine {
     }
 
     fn start(&mut self, host: &Host, job: Job) {
-        let requester = self.requester.clone();
+        let is_back_soon = self.sites[host].delay(self.rules.delay) <= KEEP_ALIVE
+            && self.sites.len() <= MAX_CONNECTIONS;
+        let requester =
+            if is_back_soon { self.requester.keeping_alive() } else { self.requester.clone() };
         let site = self.sites.get_mut(host).expect("it is this site's turn");
         site.is_busy = true;
         self.in_flight += 1;

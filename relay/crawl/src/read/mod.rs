@@ -13,7 +13,7 @@ use feedex_fetch::{
     header::{self, HeaderName},
 };
 use mime::Mime;
-use url::Url;
+use url::{Position, Url};
 
 use self::directives::Directives;
 use crate::{Outcome, Page, Validators, Visit, link, warc::record};
@@ -36,7 +36,7 @@ pub(crate) struct Reading {
 
 /// What a body says.
 #[derive(Debug, Default)]
-struct Content {
+pub(crate) struct Content {
     links: Vec<Url>,
     /// A list of pages is not itself a step towards them.
     is_sitemap: bool,
@@ -112,13 +112,14 @@ fn read_response(page: &Page, at: u64, mut response: Response) -> Result<Reading
     })
 }
 
-/// Whether they differ only by scheme, host or a last slash.
+/// Whether they differ only by scheme, `www.` or a last slash.
 fn is_respelt(from: &Url, to: &Url) -> bool {
-    from.path().trim_end_matches('/') == to.path().trim_end_matches('/')
-        && from.query() == to.query()
+    let [from, to] = [from, to]
+        .map(|url| url[Position::BeforeHost..].trim_start_matches("www.").trim_end_matches('/'));
+    from == to
 }
 
-fn content(url: &Url, headers: &HeaderMap, body: &[u8]) -> Content {
+pub(crate) fn content(url: &Url, headers: &HeaderMap, body: &[u8]) -> Content {
     let media: Option<Mime> = text(headers, header::CONTENT_TYPE).and_then(|it| it.parse().ok());
     let charset = media.as_ref().and_then(|media| media.get_param(mime::CHARSET));
     let essence = media.as_ref().map(Mime::essence_str);

@@ -37,6 +37,15 @@ fn brotli(body: &[u8]) -> Vec<u8> {
 }
 
 #[tokio::test]
+async fn one_hop_gives_the_redirect_itself() {
+    let server = Server::start(|_| redirect(301, "/again")).await;
+    let response =
+        Client::new(options()).unwrap().get_one_hop(server.at("/").into()).await.unwrap();
+    assert_eq!((response.status.as_u16(), response.url), (301, server.at("/")));
+    assert_eq!(server.seen("host").len(), 1);
+}
+
+#[tokio::test]
 async fn not_found_is_a_response() {
     let server = Server::start(|_| reply(404, &[], b"gone fishing")).await;
     let mut response = get(server.at("/")).await.unwrap();

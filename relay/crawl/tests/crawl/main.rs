@@ -1,0 +1,10 @@
+//! Robots against sites on loopback, judged by the sites' own logs.
+
+mod archives;
+mod failures;
+mod leases;
+mod links;
+mod manners;
+mod rig;
+mod robots_txt;
+mod values;
