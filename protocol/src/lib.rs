@@ -19,13 +19,16 @@ mod link;
 mod load;
 mod message;
 pub mod peer;
+mod query;
 mod record;
 mod seal;
 mod signed;
 mod spans;
 mod stamped;
+mod throttle;
 mod time;
 mod trust;
+mod vote;
 mod wire;
 
 pub use address::{AddressError, FeedAddress};
@@ -43,6 +46,7 @@ pub use message::{
     Candidate, FeedStatus, Head, Hello, Interest, Message, Presence, Signal, Step, Welcome,
 };
 pub use peer::Peer;
+pub use query::{Answer, Hit, Method, Query, QueryError, SearchId};
 pub use record::{Attachment, Entry, FeedInfo, Record};
 pub use seal::{FeedKey, SealError, Sealed};
 pub use signed::{SecretKey, Signed, Statement};
@@ -50,4 +54,5 @@ pub use spans::{Span, Spans};
 pub use stamped::Stamped;
 pub use time::{Instant, Timestamp};
 pub use trust::{Certificate, Listing, Trust};
+pub use vote::Vote;
 pub use wire::{VERSION, WireError};

@@ -34,9 +34,35 @@ pub const NEIGHBOURS: usize = 32;
 pub const SIGNERS: usize = 1024;
 /// Requests from one link that may be waiting for the store.
 pub const LOADS: usize = 1024;
+/// Bytes in a query's text.
+pub const QUERY_BYTES: usize = 800;
+/// Links that a query may cross.
+pub const SEARCH_HOPS: u8 = 6;
+/// Copies that are made of a recursive query in all.
+pub const SEARCH_REACH: u16 = 1000;
+/// Peers that an iterative search visits.
+pub const SEARCH_VISITS: u16 = 500;
+/// Records that an asker takes from one link for one search.
+pub const ANSWER_RECORDS: usize = 64;
+/// Links that a vote may cross.
+pub const VOTE_HOPS: u8 = 3;
+/// Bytes in a vote, less its signature. It leaves room for fields from a later release.
+pub const VOTE_BYTES: usize = 256;
 
 /// Messages on one link. The burst lets a tab catch up on every feed at once.
 pub(crate) const MESSAGE_RATE: Rate =
     Rate { amount: 1000, per: Duration::from_secs(1), burst: 4 * FEEDS as u64 };
 /// Searches for neighbours and signals that one link may start, since each costs others work.
 pub(crate) const SIGNAL_RATE: Rate = Rate { amount: 10, per: Duration::from_secs(1), burst: 200 };
+/// Searches that a peer may start. It is under [`QUERY_RATE`], so they fit beside those passed on.
+pub(crate) const SEARCH_RATE: Rate = Rate { amount: 1, per: Duration::from_secs(3), burst: 20 };
+/// Recursive queries that a peer passes on over one link.
+pub(crate) const QUERY_RATE: Rate = Rate { amount: 1, per: Duration::from_secs(2), burst: 30 };
+/// Visits that a peer sends over one link. The burst is two whole searches.
+pub(crate) const VISIT_RATE: Rate =
+    Rate { amount: 10, per: Duration::from_secs(1), burst: 2 * SEARCH_VISITS as u64 };
+/// Bytes of hits that a peer sends over one link.
+pub(crate) const ANSWER_RATE: Rate =
+    Rate { amount: 8 << 20, per: Duration::from_secs(3600), burst: 2 << 20 };
+/// Votes that a peer sends over one link. The burst is what a new neighbour is sent at once.
+pub(crate) const VOTE_RATE: Rate = Rate { amount: 1, per: Duration::from_secs(5), burst: 128 };

@@ -3,8 +3,8 @@
 use minicbor::{Decode, Encode};
 
 use crate::{
-    Bundle, BundleRef, Certificate, ChainId, FeedAddress, FeedId, Nonce, Number, PublicKey, Signed,
-    Span, Statement, Timestamp, WireError, limits, wire,
+    Answer, Bundle, BundleRef, Certificate, ChainId, FeedAddress, FeedId, Listing, Nonce, Number,
+    PublicKey, Query, Signed, Span, Statement, Timestamp, Vote, WireError, limits, wire,
 };
 
 /// One message on a link. Links are reliable and keep small messages in order.
@@ -102,6 +102,18 @@ pub enum Message {
     /// I am still here, and my subscription set still holds. A relay echoes it.
     #[n(20)]
     Heartbeat,
+    /// Relay to tab: these feeds of yours are listed or, with `None`, no longer.
+    #[n(21)]
+    Listings(#[n(0)] Vec<(FeedId, Option<Signed<Listing>>)>),
+    /// Which entries of listed feeds match this?
+    #[n(22)]
+    Query(#[n(0)] Query),
+    /// These do.
+    #[n(23)]
+    Answer(#[n(0)] Answer),
+    /// Between neighbours: votes, each with the number of links that it may still cross.
+    #[n(24)]
+    Votes(#[n(0)] Vec<(Signed<Vote>, u8)>),
 }
 
 impl Message {

@@ -94,11 +94,18 @@ impl Trust {
         listing: &'a Signed<Listing>,
     ) -> Option<&'a FeedAddress> {
         let listing = listing.verify()?;
-        let holds = self.trusts(now, listing.signer) && self.time(now) < listing.expires;
-        (holds && !listing.address.is_private()).then_some(&listing.address)
+        self.upholds(now, listing).then_some(&listing.address)
     }
 
-    fn time(&self, now: Instant) -> Timestamp {
+    /// Whether a listing that is known to be genuine holds.
+    pub(crate) fn upholds(&self, now: Instant, listing: &Listing) -> bool {
+        self.trusts(now, listing.signer)
+            && self.time(now) < listing.expires
+            && !listing.address.is_private()
+    }
+
+    /// The relay's clock.
+    pub(crate) fn time(&self, now: Instant) -> Timestamp {
         self.epoch.0 + (now - self.epoch.1)
     }
 }

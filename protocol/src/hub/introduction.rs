@@ -119,7 +119,7 @@ impl Hub {
 }
 
 /// The `count` items with the highest scores, highest first.
-fn best<T>(mut scored: Vec<(T, f32)>, count: usize) -> impl Iterator<Item = T> {
+pub(super) fn best<T>(mut scored: Vec<(T, f32)>, count: usize) -> impl Iterator<Item = T> {
     scored.sort_by(|a, b| b.1.total_cmp(&a.1));
     scored.into_iter().take(count).map(|(item, _)| item)
 }

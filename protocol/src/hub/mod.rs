@@ -2,6 +2,8 @@
 //! carries their signals, and decides which of them get a new bundle's body.
 
 mod introduction;
+mod recommendation;
+mod search;
 mod seeding;
 
 use std::{
@@ -10,10 +12,12 @@ use std::{
 };
 
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+pub use recommendation::Recommendation;
 
 use crate::{
-    Bucket, CloseReason, FeedAddress, FeedId, Hello, Instant, LinkId, Load, Message, Nonce,
-    Presence, PublicKey, Signed, Welcome, WireError, cache::Cache, limits,
+    Bucket, CloseReason, FeedAddress, FeedId, Hello, Instant, LinkId, Listing, Load, Message,
+    Nonce, Presence, PublicKey, SearchId, Signed, Welcome, WireError, cache::Cache, limits,
+    throttle::Throttle,
 };
 
 /// How often silent links are looked for.
@@ -36,6 +40,8 @@ pub enum Event {
     Follow(LinkId, Vec<FeedAddress>),
     /// Read from the store, then call [`Hub::handle_loaded`].
     Load(LinkId, Load),
+    /// A tab seeks this text. Look for it in the store, then call [`Hub::handle_found`].
+    Search(LinkId, SearchId, String),
 }
 
 /// The state machine that serves a relay's tabs. It is driven in the same way as a
@@ -51,6 +57,7 @@ pub struct Hub {
     tabs: BTreeMap<LinkId, Tab>,
     links: HashMap<PublicKey, LinkId>,
     audiences: HashMap<FeedId, Audience>,
+    listings: HashMap<FeedId, Signed<Listing>>,
     cache: Cache,
     sweep_at: Instant,
     last_link: LinkId,
@@ -70,6 +77,7 @@ struct Tab {
     last_heard: Instant,
     messages: Bucket,
     signals: Bucket,
+    queries: Throttle,
     loads: usize,
 }
 
@@ -92,6 +100,7 @@ impl Hub {
             tabs: BTreeMap::new(),
             links: HashMap::new(),
             audiences: HashMap::new(),
+            listings: HashMap::new(),
             cache: Cache::new(CACHE_BYTES),
             sweep_at: now + SWEEP,
             last_link: LinkId(0),
@@ -119,6 +128,7 @@ impl Hub {
             last_heard: now,
             messages: Bucket::new(limits::MESSAGE_RATE),
             signals: Bucket::new(limits::SIGNAL_RATE),
+            queries: Throttle::new(limits::SEARCH_RATE),
             loads: 0,
         };
         self.tabs.insert(self.last_link, tab);
@@ -231,6 +241,7 @@ impl Hub {
             Message::Presence(presence) => self.set_presence(link, presence),
             Message::Seek(feeds) => return self.on_seek(link, &feeds),
             Message::Signal(signal) => return self.on_signal(link, key, signal),
+            Message::Query(query) => return self.on_query(now, link, query),
             Message::Heartbeat => self.send(link, Message::Heartbeat),
             _ => return Err(CloseReason::Malformed),
         }
@@ -270,6 +281,7 @@ impl Hub {
                 return Err(CloseReason::Flooding);
             }
         }
+        self.send_listings(link, &addresses);
         self.events.push_back(Event::Follow(link, addresses));
         Ok(())
     }

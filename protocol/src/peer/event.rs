@@ -1,6 +1,8 @@
 //! What a peer asks of its driver.
 
-use crate::{Bundle, CloseReason, FeedId, FeedStatus, LinkId, Load, Message};
+use crate::{
+    Bundle, CloseReason, FeedAddress, FeedId, FeedStatus, LinkId, Load, Message, SearchId,
+};
 
 /// Something for the driver to do.
 #[derive(Debug)]
@@ -27,6 +29,18 @@ pub enum Event {
     CreateAnswer(LinkId, String),
     /// Complete a connection with this answer.
     AcceptAnswer(LinkId, String),
+    /// [`Peer::listed_feeds`](super::Peer::listed_feeds) has changed.
+    Listings,
+    /// Another peer seeks this text. Look for it in the store, then call
+    /// [`Peer::handle_found`](super::Peer::handle_found).
+    Search(SearchId, String),
+    /// Our search has found these records of a listed feed. They are genuine and new to this
+    /// search, but only the driver can tell whether they match.
+    Hit(SearchId, FeedAddress, Bundle, Via),
+    /// Our search will find no more.
+    SearchEnded(SearchId),
+    /// [`Peer::popular`](super::Peer::popular) may have changed.
+    Votes,
 }
 
 /// Who handed over a bundle's body.

@@ -30,12 +30,19 @@ const FIRST_CHECK: Duration = Duration::from_secs(20 * 60);
 const RECHECK: Duration = Duration::from_secs(8 * 3600);
 /// The time for a bundle, or a new subscription's history, to have reached any honest subscriber.
 const SETTLE: Duration = Duration::from_secs(60);
+/// What an answer to a search counts for, and the most that answers can add up to. A peer cannot
+/// tell whether an answer matches, so junk must not buy much.
+const ANSWER: f32 = 0.25;
+const ANSWERS: f32 = 4.0;
 
 /// The account with one neighbour. Every score decays.
 #[derive(Debug)]
 pub(super) struct Ledger {
     pub(super) given: f32,
     pub(super) taken: f32,
+    /// The parts of those that are for answers to searches.
+    answers_given: f32,
+    answers_taken: f32,
     /// The part of the deficit that its offers have excused.
     excused: f32,
     /// Offers held back since its last.
@@ -51,6 +58,8 @@ impl Ledger {
         Self {
             given: 0.0,
             taken: 0.0,
+            answers_given: 0.0,
+            answers_taken: 0.0,
             excused: 0.0,
             withheld: 0,
             faults: 0.0,
@@ -73,6 +82,14 @@ impl Ledger {
         self.withheld = 0;
     }
 
+    pub(super) fn note_answer_given(&mut self) {
+        self.given += count_answer(&mut self.answers_given);
+    }
+
+    pub(super) fn note_answer_taken(&mut self) {
+        self.taken += count_answer(&mut self.answers_taken);
+    }
+
     /// Tells whether to hold back an offer, to see if the neighbour makes it to us.
     pub(super) fn withholds(&mut self) -> bool {
         let is_in_deficit = self.given - self.taken > ALLOWANCE + self.excused;
@@ -83,6 +100,13 @@ impl Ledger {
     fn is_unhelpful(&self) -> bool {
         self.withheld > CHANCES || self.faults > FAULTS + FAULTS_PER_CONTRIBUTION * self.taken
     }
+}
+
+/// Adds an answer to `total`, and gives what it counted for.
+fn count_answer(total: &mut f32) -> f32 {
+    let worth = ANSWER.min(ANSWERS - *total);
+    *total += worth;
+    worth
 }
 
 /// The paper's `w^-h` with `w` = 2: a delivery counts most when the receiver wants it for itself.
@@ -153,8 +177,14 @@ impl Peer {
             return;
         };
         let ledger = &mut neighbour.ledger;
-        for score in [&mut ledger.given, &mut ledger.taken, &mut ledger.excused, &mut ledger.faults]
-        {
+        for score in [
+            &mut ledger.given,
+            &mut ledger.taken,
+            &mut ledger.answers_given,
+            &mut ledger.answers_taken,
+            &mut ledger.excused,
+            &mut ledger.faults,
+        ] {
             *score *= DECAY;
         }
         if ledger.check_at <= now && self.config.cuts_unhelpful {
@@ -173,7 +203,7 @@ impl Peer {
             neighbour.shared_feeds().filter_map(|f| self.settled_head(f, before)).collect();
         let mut unshown = heads.clone();
         unshown.retain(|(chain, _)| ledger.shown.binary_search(&chain.feed).is_err());
-        let has_served = ledger.taken >= weight(2) + ledger.faults;
+        let has_served = ledger.taken - ledger.answers_taken >= weight(2) + ledger.faults;
         let targets = match (unshown.is_empty(), has_served) {
             (true, true) => {
                 return self.neighbour_mut(link).map_or((), |n| n.ledger.check_at = now + RECHECK);

@@ -8,10 +8,13 @@ mod event;
 mod exchange;
 mod fairness;
 mod interest;
+mod listings;
 mod neighbour;
 mod relay;
 mod repair;
+mod search;
 mod selection;
+mod votes;
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -24,17 +27,20 @@ pub use neighbour::Neighbour;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub use selection::Acquaintance;
 pub(crate) use selection::need;
+pub use votes::Popular;
 
 use self::{
     call::Call,
     exchange::Exchange,
     relay::RelayLink,
     repair::{Chain, Repairs},
+    search::Searches,
     selection::Selection,
+    votes::Votes,
 };
 use crate::{
-    Bundle, CloseReason, FeedAddress, FeedId, Instant, KeyId, LinkId, Load, Message, Number,
-    PublicKey, SecretKey, Spans, Timestamp, Trust, WireError, limits,
+    Bundle, CloseReason, FeedAddress, FeedId, Instant, KeyId, LinkId, Listing, Load, Message,
+    Number, PublicKey, SecretKey, Signed, Spans, Timestamp, Trust, WireError, limits,
 };
 
 /// Paces heartbeats and other upkeep. It is under the minute after which proxies drop an idle link.
@@ -66,6 +72,8 @@ pub struct Peer {
     selection: Selection,
     exchange: Exchange,
     repairs: Repairs,
+    searches: Searches,
+    votes: Votes,
     /// When to tell neighbours and the relay what has changed.
     announce_at: Option<Instant>,
     tick_at: Instant,
@@ -81,6 +89,8 @@ struct Subscription {
     /// Every bundle above this is wanted, however long ago its entries left the document.
     since: Number,
     chains: Vec<Chain>,
+    /// Verified when it came.
+    listing: Option<Box<Signed<Listing>>>,
 }
 
 /// The peer already follows [`limits::FEEDS`] feeds.
@@ -106,6 +116,8 @@ impl Peer {
             selection: Selection::new(&config),
             exchange: Exchange::new(&config),
             repairs: Repairs::default(),
+            searches: Searches::new(),
+            votes: Votes::default(),
             announce_at: None,
             tick_at: now + TICK,
             last_link: LinkId(0),
@@ -130,7 +142,8 @@ impl Peer {
 
     /// Follows a feed. `since` is when the reader first did, and `held` is what the store has.
     ///
-    /// Calling it again for the same feed starts over from `held`.
+    /// Calling it again for the same feed starts over from `held`. With an earlier `since`, that
+    /// loads older entries: from neighbours, and from the relay what none of them holds.
     pub fn subscribe(
         &mut self,
         now: Instant,
@@ -144,9 +157,14 @@ impl Peer {
         }
         self.send_to_relay(Message::Follow(vec![address.clone()]));
         let chains = held.into_iter().map(|(signer, held)| Chain::new(signer, held)).collect();
-        let private = address.is_private();
-        self.subscriptions
-            .insert(feed, Subscription { address, private, since: since.into(), chains });
+        let (private, since) = (address.is_private(), since.into());
+        let listing = self.subscriptions.get_mut(&feed).and_then(|earlier| earlier.listing.take());
+        let subscription = Subscription { address, private, since, chains, listing };
+        if let Some(earlier) = self.subscriptions.insert(feed, subscription)
+            && since < earlier.since
+        {
+            self.reach_back(now, feed, earlier.chains);
+        }
         self.announce_soon(now);
         self.seek_soon(now);
         Ok(())
@@ -154,7 +172,10 @@ impl Peer {
 
     /// Stops following a feed.
     pub fn unsubscribe(&mut self, now: Instant, feed: FeedId) {
-        if self.subscriptions.remove(&feed).is_some() {
+        if let Some(subscription) = self.subscriptions.remove(&feed) {
+            if subscription.listing.is_some() {
+                self.note_listings(now);
+            }
             self.send_to_relay(Message::Unfollow(feed));
             self.announce_soon(now);
         }
@@ -223,14 +244,18 @@ impl Peer {
             self.tick_relay(now);
             self.tick_repairs(now);
             self.tick_neighbours(now);
+            self.drop_listings(now, false);
+            self.share_votes(now);
         }
         if self.announce_at.take_if(|at| *at <= now).is_some() {
             self.announce_sets(now);
             self.announce_presence();
+            self.share_votes(now);
         }
         self.time_out_calls(now);
         self.time_out_exchange(now);
         self.time_out_repairs(now);
+        self.time_out_searches(now);
         self.seek_if_due(now);
         self.advance_repairs(now);
     }
@@ -247,6 +272,7 @@ impl Peer {
             self.selection.timeout(),
             self.exchange.timeout(),
             self.repairs.timeout(),
+            self.searches.timeout(),
             self.calls.iter().map(Call::timeout).min(),
         ];
         timers.into_iter().flatten().fold(self.tick_at, Instant::min)
@@ -272,6 +298,8 @@ impl Peer {
             Message::Want(bundle) => self.on_want(now, link, bundle),
             Message::Repair(chain, span) => self.load(now, link, Load::history(chain, span)),
             Message::Seek(feeds) => self.on_seek(now, link, &feeds),
+            Message::Query(query) => self.on_query(now, link, query),
+            Message::Votes(votes) => self.on_votes(now, link, votes),
             other => self.on_either_link(now, link, other),
         }
     }
@@ -282,6 +310,7 @@ impl Peer {
             Message::Bundle(bundle) => return self.on_bundle(now, link, &bundle),
             Message::History(chain, bundles) => return self.on_history(now, link, chain, &bundles),
             Message::Signal(signal) => return self.on_signal(now, link, signal),
+            Message::Answer(answer) => return self.on_answer(now, link, answer),
             Message::Missing(bundle) => self.on_missing(now, link, bundle),
             Message::Heads(heads) => self.on_heads(now, link, &heads),
             Message::Candidates(candidates) => self.on_candidates(now, link, &candidates),
@@ -350,7 +379,10 @@ impl Peer {
     /// Tells whether the link was known.
     fn forget_link(&mut self, now: Instant, link: LinkId) -> bool {
         if let Some(at) = self.neighbours.iter().position(|n| n.link == link) {
-            self.neighbours.remove(at);
+            if !self.neighbours.remove(at).ballots.is_empty() {
+                self.note_votes();
+            }
+            self.forget_told(link);
             self.announce_soon(now);
             self.seek_after_loss(now);
         } else if self.relay.take_if(|relay| relay.link == link).is_none() {

@@ -2,8 +2,8 @@
 
 use litemap::LiteMap;
 
-use super::fairness::Ledger;
-use crate::{Bucket, FeedId, Instant, Interest, LinkId, PublicKey, limits};
+use super::{fairness::Ledger, votes::Ballot};
+use crate::{Bucket, FeedId, Instant, Interest, LinkId, PublicKey, limits, throttle::Throttle};
 
 /// A peer with an open link to this one.
 #[derive(Debug)]
@@ -20,6 +20,12 @@ pub struct Neighbour {
     pub(super) last_sent: Instant,
     pub(super) messages: Bucket,
     pub(super) signals: Bucket,
+    pub(super) queries: Throttle,
+    pub(super) visits: Throttle,
+    pub(super) votes: Throttle,
+    pub(super) answer_bytes: Bucket,
+    /// The votes that it has brought, earliest first, and one for each entry at most.
+    pub(super) ballots: Vec<Ballot>,
     /// Its requests that are waiting for our store.
     pub(super) loads: usize,
 }
@@ -37,6 +43,11 @@ impl Neighbour {
             last_sent: now,
             messages: Bucket::new(limits::MESSAGE_RATE),
             signals: Bucket::new(limits::SIGNAL_RATE),
+            queries: Throttle::new(limits::QUERY_RATE),
+            visits: Throttle::new(limits::VISIT_RATE),
+            votes: Throttle::new(limits::VOTE_RATE),
+            answer_bytes: Bucket::new(limits::ANSWER_RATE),
+            ballots: Vec::new(),
             loads: 0,
         }
     }

@@ -76,6 +76,7 @@ impl Peer {
                 }
             }
             (Message::Notice { bundle, wait }, _) => self.on_notice(now, bundle, wait),
+            (Message::Listings(listings), _) => self.on_listings(now, listings),
             (other, _) => return self.on_either_link(now, link, other),
         }
         Ok(())
@@ -88,6 +89,8 @@ impl Peer {
         };
         relay.welcomed = true;
         self.events.push_back(Event::Connected { stun_port: welcome.stun_port });
+        // Some may have been withdrawn while we were away. The relay sends the rest again.
+        self.drop_listings(now, true);
         let addresses: Vec<_> = self.subscriptions.values().map(|s| s.address.clone()).collect();
         for batch in addresses.chunks(FOLLOW_BATCH) {
             self.send_to_relay(Message::Follow(batch.to_vec()));

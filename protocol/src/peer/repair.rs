@@ -36,6 +36,9 @@ pub(super) struct Chain {
     claims: Vec<(LinkId, Spans)>,
     /// Set when a neighbour's claim proves empty, so that false claims cannot starve the chain.
     prefers_relay: bool,
+    /// While older entries are being loaded, the neighbours whose claims have proved empty. That
+    /// far back it is usual, since tabs prune, so the others still get their turn before the relay.
+    passed_over: Option<Vec<LinkId>>,
 }
 
 impl Chain {
@@ -48,6 +51,16 @@ impl Chain {
             current: None,
             claims: Vec::new(),
             prefers_relay: false,
+            passed_over: None,
+        }
+    }
+
+    /// Notes that a neighbour did not supply what it claimed.
+    fn doubt(&mut self, link: LinkId) {
+        match &mut self.passed_over {
+            Some(links) if links.contains(&link) => {}
+            Some(links) => links.push(link),
+            None => self.prefers_relay = true,
         }
     }
 
@@ -115,6 +128,20 @@ impl Peer {
             chain.held.insert(bundle.span());
             chain.grew = Some(now);
         }
+    }
+
+    /// Asks for what a subscription has come to want. Neighbours say what they hold only once, so
+    /// their claims are taken over from the `earlier` chains.
+    pub(super) fn reach_back(&mut self, now: Instant, feed: FeedId, earlier: Vec<Chain>) {
+        for Chain { signer, current, claims, .. } in earlier {
+            let id = ChainId { feed, signer };
+            if let Some(chain) = self.chain_or_new(id) {
+                (chain.current, chain.claims) = (current, claims);
+                chain.passed_over = Some(Vec::new());
+            }
+            self.recheck(id);
+        }
+        self.advance_repairs(now);
     }
 
     /// If the bundle before `bundle` is not held, counts on its sender and the relay to have it.
@@ -191,7 +218,9 @@ impl Peer {
         let from_relay = self.is_relay(link);
         if let Some(chain) = self.chain_mut(id) {
             chain.unannounced |= gained;
-            chain.prefers_relay |= !gained && !from_relay && !request.is_check;
+            if !gained && !from_relay && !request.is_check {
+                chain.doubt(link);
+            }
             for (_, claim) in chain.claims.iter_mut().filter(|(by, _)| *by == link) {
                 claim.remove(answered);
             }
@@ -254,7 +283,7 @@ impl Peer {
         while let Some(request) = self.repairs.finish(|r| r.due.is_some_and(|due| due <= now)) {
             if let Some(chain) = self.chain_mut(request.chain) {
                 chain.claims.retain(|(by, _)| *by != request.link);
-                chain.prefers_relay = true;
+                chain.doubt(request.link);
             }
             self.fault(now, request.link);
         }
@@ -284,6 +313,10 @@ impl Peer {
         if sources.is_empty() {
             return self.complete_chain(now, id);
         }
+        let is_doubted = |link| chain.passed_over.as_ref().is_some_and(|all| all.contains(&link));
+        if sources.iter().any(|&(link, _)| !is_doubted(link)) {
+            sources.retain(|&(link, _)| !is_doubted(link));
+        }
         if sources.iter().any(|&(link, _)| self.is_relay(link) == chain.prefers_relay) {
             sources.retain(|&(link, _)| self.is_relay(link) == chain.prefers_relay);
         }
@@ -301,6 +334,7 @@ impl Peer {
             return;
         };
         chain.prefers_relay = false;
+        chain.passed_over = None;
         if std::mem::take(&mut chain.unannounced) {
             self.announce_heads(now, id.feed);
         }

@@ -1,0 +1,242 @@
+//! Searching what other peers hold.
+//!
+//! A query leaves a [`Trail`] in each peer that it reaches, which suppresses later copies and
+//! leads answers back. Both methods use the links that exist, so a search opens none and shows
+//! nobody an address.
+
+mod answer;
+mod iterative;
+mod recent;
+mod recursive;
+
+use std::time::Duration;
+
+use rand::Rng;
+
+use self::{iterative::Stop, recent::Recent};
+use super::{Event, Peer, Verdict};
+use crate::{
+    Bucket, CloseReason, Instant, KeyId, LinkId, Message, Method, Query, QueryError, SearchId,
+    Sha256Digest, limits, query::Quota,
+};
+
+/// How long answers are awaited: the longest way out and back, and a slow store at its end.
+const LIFETIME: Duration = Duration::from_secs(8);
+/// How long the store has before a visit is answered without it.
+const LOOKUP: Duration = Duration::from_millis(1500);
+
+#[derive(Debug)]
+pub(super) struct Searches {
+    /// The rate limit on each link bounds how many there are.
+    trails: Vec<Trail>,
+    pub(super) recent: Recent,
+    started: Bucket,
+    last: SearchId,
+}
+
+/// A search that this peer started or was reached by.
+#[derive(Debug)]
+struct Trail {
+    search: SearchId,
+    id: u64,
+    /// As it came. Our own has all the hops and reach of a search.
+    query: Query,
+    /// Where answers go, unless the search is ours.
+    back: Option<(LinkId, Quota)>,
+    branches: Vec<Branch>,
+    /// The records that have been passed back.
+    seen: Vec<Sha256Digest>,
+    /// When a visit to this peer must be answered, until it has been.
+    report_at: Option<Instant>,
+    /// The peers that our own iterative search has visited.
+    stops: Vec<Stop>,
+    ends: Instant,
+}
+
+/// A link on which a query went out, and so one from which answers are taken.
+#[derive(Debug)]
+struct Branch {
+    link: LinkId,
+    quota: Quota,
+    /// The hits that may still be verified, whether or not they are new.
+    checks: usize,
+    /// Copies of the query that were sent, and those of them that have had no last answer.
+    sent: u16,
+    open: u16,
+    /// The copies that it was allowed to make in turn.
+    reach: u16,
+}
+
+impl Searches {
+    pub(super) fn new() -> Self {
+        Self {
+            trails: Vec::new(),
+            recent: Recent::default(),
+            started: Bucket::new(limits::SEARCH_RATE),
+            last: SearchId(0),
+        }
+    }
+
+    pub(super) fn timeout(&self) -> Option<Instant> {
+        self.trails.iter().map(|trail| trail.report_at.unwrap_or(trail.ends)).min()
+    }
+
+    fn position(&self, id: u64) -> Option<usize> {
+        self.trails.iter().position(|trail| trail.id == id)
+    }
+
+    fn begin(&mut self, now: Instant, query: Query, from: Option<LinkId>) -> Trail {
+        self.last.0 += 1;
+        Trail {
+            search: self.last,
+            id: query.id(),
+            back: from.map(|link| (link, Quota::new(query.hops))),
+            query,
+            branches: Vec::new(),
+            seen: Vec::new(),
+            report_at: None,
+            stops: Vec::new(),
+            ends: now + LIFETIME,
+        }
+    }
+}
+
+impl Trail {
+    fn came_by(&self, link: LinkId) -> bool {
+        self.back.as_ref().is_some_and(|&(from, _)| from == link)
+    }
+
+    fn branch(&mut self, link: LinkId) -> Option<&mut Branch> {
+        self.branches.iter_mut().find(|branch| branch.link == link)
+    }
+}
+
+impl Peer {
+    /// Asks the relay and other peers for entries that match `text`, which they will see.
+    ///
+    /// Each result comes as an [`Event::Hit`], and then an [`Event::SearchEnded`].
+    pub fn search(
+        &mut self,
+        now: Instant,
+        text: &str,
+        method: Method,
+    ) -> Result<SearchId, QueryError> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(QueryError::Empty);
+        } else if text.len() > limits::QUERY_BYTES {
+            return Err(QueryError::TooLong);
+        } else if !self.searches.started.admit(now) {
+            return Err(QueryError::TooFast);
+        }
+        let query = Query {
+            nonce: self.rng.next_u64(),
+            text: text.into(),
+            hops: limits::SEARCH_HOPS,
+            reach: limits::SEARCH_REACH,
+            route: (method == Method::Iterative).then(Vec::new),
+        };
+        let mut trail = self.searches.begin(now, query, None);
+        if let Some(relay) = self.relay_link() {
+            self.ask(now, &mut trail, relay, 0, None);
+        }
+        match method {
+            Method::Iterative => self.visit_neighbours(now, &mut trail),
+            Method::Recursive => self.flood(now, &mut trail),
+        }
+        let search = trail.search;
+        self.keep_trail(trail);
+        Ok(search)
+    }
+
+    pub(super) fn on_query(&mut self, now: Instant, link: LinkId, query: Query) -> Verdict {
+        if !query.is_within_limits() {
+            return Err(CloseReason::Malformed);
+        }
+        let Some(neighbour) = self.neighbour_mut(link) else {
+            return Ok(());
+        };
+        let is_served = match query.route.as_deref() {
+            None => neighbour.queries.admit(now)?,
+            // The sender only passed it on, so reading the store can be refused but not punished.
+            Some([]) => neighbour.visits.admit(now)? && neighbour.queries.served.admit(now),
+            Some(_) => neighbour.visits.admit(now)?,
+        };
+        match (self.searches.position(query.id()), query.route.as_deref()) {
+            _ if !is_served => {}
+            (None, None | Some([])) => self.take_up(now, link, query),
+            (Some(at), Some([next, rest @ ..])) => {
+                let mut trail = self.searches.trails.remove(at);
+                self.pass_visit(now, &mut trail, link, *next, rest);
+                self.keep_trail(trail);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn time_out_searches(&mut self, now: Instant) {
+        self.searches.recent.expire(now);
+        for mut trail in std::mem::take(&mut self.searches.trails) {
+            if trail.report_at.is_some_and(|at| at <= now) {
+                self.answer(now, &mut trail, Vec::new());
+            }
+            if now < trail.ends {
+                self.searches.trails.push(trail);
+            } else if trail.back.is_none() {
+                self.events.push_back(Event::SearchEnded(trail.search));
+            }
+        }
+    }
+
+    /// Starts on a query that is new to this peer.
+    fn take_up(&mut self, now: Instant, link: LinkId, query: Query) {
+        let mut trail = self.searches.begin(now, query, Some(link));
+        match trail.query.route {
+            Some(_) => trail.report_at = Some(now + LOOKUP),
+            None => self.flood(now, &mut trail),
+        }
+        if self.listed_feeds().next().is_some() {
+            self.events.push_back(Event::Search(trail.search, trail.query.text.clone()));
+        } else {
+            self.answer(now, &mut trail, Vec::new());
+        }
+        self.keep_trail(trail);
+    }
+
+    /// Sends a copy of the query, which must have a hop left.
+    fn ask(
+        &mut self,
+        now: Instant,
+        trail: &mut Trail,
+        link: LinkId,
+        reach: u16,
+        route: Option<Vec<KeyId>>,
+    ) {
+        let Query { nonce, hops, .. } = trail.query;
+        let query = Query { nonce, text: trail.query.text.clone(), hops: hops - 1, reach, route };
+        if let Some(branch) = trail.branch(link) {
+            branch.sent = branch.sent.saturating_add(1);
+            branch.open = branch.open.saturating_add(1);
+        } else {
+            let quota = Quota::new(query.hops);
+            let checks = quota.records;
+            trail.branches.push(Branch { link, quota, checks, sent: 1, open: 1, reach });
+        }
+        self.send(now, link, Message::Query(query));
+    }
+
+    /// Whether this peer spends anything on passing the query on.
+    fn passes_on(&self, trail: &Trail) -> bool {
+        trail.back.is_none() || (trail.query.hops > 0 && self.config.hop_limit > 0)
+    }
+
+    /// Files a trail, or ends our own search if no more answers can come.
+    fn keep_trail(&mut self, trail: Trail) {
+        if trail.back.is_none() && trail.branches.iter().all(|branch| branch.open == 0) {
+            self.events.push_back(Event::SearchEnded(trail.search));
+        } else {
+            self.searches.trails.push(trail);
+        }
+    }
+}

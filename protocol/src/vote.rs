@@ -1,0 +1,36 @@
+//! A reader's recommendation of an entry.
+
+use minicbor::{Decode, Encode};
+
+use crate::{EntryId, FeedId, PublicKey, Statement, Timestamp};
+
+/// A peer's word that an entry is worth reading. It holds only ids: a relay shows the entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub struct Vote {
+    /// Who says so.
+    #[n(0)]
+    pub voter: PublicKey,
+    /// The entry's feed.
+    #[n(1)]
+    pub feed: FeedId,
+    /// The entry.
+    #[n(2)]
+    pub entry: EntryId,
+    /// When the vote was cast.
+    #[n(3)]
+    pub at: Timestamp,
+}
+
+impl Vote {
+    pub(crate) fn is_for(&self, feed: FeedId, entry: EntryId) -> bool {
+        self.entry == entry && self.feed == feed
+    }
+}
+
+impl Statement for Vote {
+    const PURPOSE: &'static str = "feedex vote";
+
+    fn author(&self) -> PublicKey {
+        self.voter
+    }
+}
