@@ -4,13 +4,16 @@
 //! A [`Workload`] says who follows what and when it is published. The world plays the browsers, the
 //! relay's driver and the network between them. [`paper`] and [`relayed`] are the experiments on it,
 //! and [`polling`] tries the relay's policies for fetching. [`balance`] tries those that share out
-//! a crawl.
+//! a crawl. [`search`], [`votes`] and [`recommend`] try the ways of finding things.
 
 pub mod balance;
 pub mod paper;
 pub mod polling;
+pub mod recommend;
 pub mod relayed;
 mod sample;
+pub mod search;
+pub mod votes;
 mod workload;
 mod world;
 

@@ -10,8 +10,9 @@ use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use feedex_balance::Policy;
 use feedex_sim::{
-    Pace, Workload, paper, polling,
+    Pace, Workload, paper, polling, recommend,
     relayed::{self, Scenario},
+    search, votes,
 };
 use humantime::parse_duration;
 use serde::Serialize;
@@ -51,6 +52,16 @@ enum Command {
     Misbehaviour(Changes),
     /// One relay polls 245 feeds for 10 days: hourly, by the paper's rule, and adaptively
     Polling,
+    /// 1,000 tabs search, by each method, for entries that 1% of them hold
+    Search {
+        /// Begin a minute after the tabs have come, and not an hour
+        #[arg(long)]
+        young: bool,
+    },
+    /// 100 fake voters behind one link, beside one honest voter
+    Votes,
+    /// Recommend feeds to 1,000 readers in interest groups
+    Recommend,
     /// Run every experiment on five seeds, and check each against its targets
     Survey {
         /// Run only the experiment with this command's name
@@ -155,6 +166,15 @@ fn run(Cli { command, seed, json }: Cli) -> Result<()> {
             return print(&paper::run(&size.apply(paper::WORKLOAD)?, interval, seed), json);
         }
         Command::Polling => return print(&polling::run(&polling::WORKLOAD, seed), json),
+        Command::Search { young } => {
+            let scenario =
+                if young { search::Scenario::YOUNG_MESH } else { search::Scenario::RARE_FEEDS };
+            return print(&search::run(&scenario, seed), json);
+        }
+        Command::Votes => return print(&votes::run(&votes::WORKLOAD, seed), json),
+        Command::Recommend => {
+            return print(&recommend::run(&recommend::Scenario::GROUPS, seed), json);
+        }
         Command::Survey { only, charts } => {
             return survey::run(only.as_deref(), seed, charts.as_deref());
         }

@@ -38,6 +38,7 @@ pub(super) async fn run(mut port: Port) -> Result<()> {
                 Event::Send(link, message) => send(link, message)?,
                 Event::Close(_, reason) => bail!("the relay dropped a tab that {reason}"),
                 Event::Load(link, load) => hub.handle_loaded(link, store.fill(load)),
+                Event::Search(..) => bail!("no tab searches"),
                 Event::Follow(link, addresses) => {
                     let feeds = || addresses.iter().map(|address| address.id());
                     send(link, Message::Heads(feeds().filter_map(|f| head(&store, f)).collect()))?;

@@ -93,6 +93,12 @@ impl Tab {
                 self.channels.insert(link, channel);
             }
             Event::Connected { .. } | Event::Status(..) => {}
+            // No feed is listed, and nobody searches or votes.
+            Event::Listings
+            | Event::Search(..)
+            | Event::Hit(..)
+            | Event::SearchEnded(_)
+            | Event::Votes => {}
         }
         Ok(())
     }

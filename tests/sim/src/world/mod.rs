@@ -4,6 +4,7 @@
 //! the tabs have stored.
 
 mod conduct;
+mod discovery;
 mod link;
 mod network;
 mod queue;
@@ -12,10 +13,13 @@ mod shelf;
 mod tab;
 mod traffic;
 
+use std::time::Duration;
+
 use feedex_protocol::{Bundle, Instant, Message, PublicKey, Timestamp, peer::Via};
 
 pub use self::{conduct::Conduct, traffic::Traffic};
 use self::{
+    discovery::Finding,
     link::{Link, Side},
     queue::Queue,
     relay::Relay,
@@ -39,6 +43,8 @@ pub(crate) struct World {
     pub(crate) relay_traffic: Traffic,
     /// What tabs have sent to each other.
     pub(crate) mesh_traffic: Traffic,
+    /// What searches have found, until an experiment takes it.
+    pub(crate) findings: Vec<Finding>,
     deliveries: Vec<Delivery>,
 }
 
@@ -85,6 +91,7 @@ impl World {
             links: Vec::new(),
             relay_traffic: Traffic::default(),
             mesh_traffic: Traffic::default(),
+            findings: Vec::new(),
             deliveries: Vec::new(),
         };
         world.drive_relay();
@@ -108,7 +115,16 @@ impl World {
         std::mem::take(&mut self.deliveries)
     }
 
-    fn wall(&self) -> Timestamp {
+    /// Lets time pass, whatever is delivered.
+    pub(crate) fn run_for(&mut self, duration: Duration) {
+        self.run_until(self.now + duration);
+    }
+
+    pub(crate) fn now(&self) -> Instant {
+        self.now
+    }
+
+    pub(crate) fn wall(&self) -> Timestamp {
         EPOCH + (self.now - Instant::default())
     }
 }

@@ -4,7 +4,8 @@ use std::{collections::HashMap, time::Duration};
 
 use feedex_protocol::{
     Bundle, Certificate, ChainId, FeedAddress, FeedId, FeedStatus, Head, Hub, Instant, LinkId,
-    Message, Nonce, PublicKey, Sealed, SecretKey, Signed, Span, Welcome, hub,
+    Listing, Message, Nonce, PublicKey, Sealed, SecretKey, Signed, Span, Welcome,
+    hub::{self, Recommendation},
 };
 use rand::RngExt;
 
@@ -49,13 +50,29 @@ impl Relay {
 impl World {
     /// Has the relay sign a new entry and spread it.
     pub(crate) fn ingest(&mut self, feed: FeedId, record: Sealed) -> Bundle {
-        let (fetched, relay) = (self.wall(), &mut self.relay);
-        let previous = relay.shelf.last_number(ChainId { feed, signer: relay.key.public().id() });
-        let bundle = Bundle::pack(&relay.key, feed, fetched, previous, vec![record]).remove(0);
-        relay.shelf.put(&bundle);
-        relay.hub.publish(&bundle);
+        let bundle = self.sign(feed, record);
+        self.relay.shelf.put(&bundle);
+        self.relay.hub.publish(&bundle);
         self.drive_relay();
         bundle
+    }
+
+    /// Has the relay sign an entry, which it neither keeps nor spreads.
+    pub(crate) fn sign(&self, feed: FeedId, record: Sealed) -> Bundle {
+        let Relay { key, shelf, .. } = &self.relay;
+        let previous = shelf.last_number(ChainId { feed, signer: key.public().id() });
+        Bundle::pack(key, feed, self.wall(), previous, vec![record]).remove(0)
+    }
+
+    pub(crate) fn recommend(&mut self, feeds: &[FeedId]) -> Vec<Recommendation> {
+        self.relay.hub.recommend(feeds)
+    }
+
+    pub(super) fn list(&mut self, address: FeedAddress) {
+        let (feed, Relay { hub, key, .. }) = (address.id(), &mut self.relay);
+        let listing = Listing { address, signer: key.public(), expires: EPOCH + VALIDITY };
+        hub.set_listing(feed, Some(Signed::new(listing, key)));
+        self.drive_relay();
     }
 
     /// Takes the other end of a link that a tab has begun.
@@ -92,6 +109,10 @@ impl World {
                     self.release(side, Some(reason));
                 }
                 hub::Event::Follow(id, addresses) => self.follow(self.relay.sides[&id], &addresses),
+                // What is sought is what only tabs still hold.
+                hub::Event::Search(id, search, _) => {
+                    self.relay.hub.handle_found(id, search, Vec::new())
+                }
                 hub::Event::Load(id, load) => {
                     self.relay.hub.handle_loaded(id, self.relay.shelf.fill(load));
                 }

@@ -8,7 +8,12 @@ use feedex_protocol::{
 };
 use rand::RngExt;
 
-use super::{Conduct, Delivery, EPOCH, Event, Node, World, link::Side, shelf::Shelf};
+use super::{
+    Conduct, Delivery, EPOCH, Event, Node, World,
+    discovery::{Archived, Finding},
+    link::Side,
+    shelf::Shelf,
+};
 use crate::{Rng, workload};
 
 /// The size of a session description, which here holds only the number of its link.
@@ -25,6 +30,8 @@ pub(crate) struct Tab {
     pub(crate) claimed: Vec<FeedAddress>,
     /// Bytes sent to it, by anyone.
     pub(crate) downloaded: u64,
+    /// Old bundles that only a search finds.
+    pub(crate) archive: Vec<Archived>,
     pub(super) is_stranded: bool,
     key: SecretKey,
     config: Config,
@@ -48,6 +55,7 @@ impl Tab {
             conduct: Conduct::Honest,
             claimed: Vec::new(),
             downloaded: 0,
+            archive: Vec::new(),
             is_stranded: false,
             key: SecretKey::from_seed(rng.random()),
             config,
@@ -174,7 +182,19 @@ impl World {
                 self.visit(index).peer.handle_loaded(now, id, load);
             }
             peer::Event::Connected { .. } => self.visit(index).backoff = FIRST_RETRY,
-            peer::Event::Status(..) => {}
+            peer::Event::Search(search, text) => {
+                let matches = tab.archive.iter().filter(|(words, _)| *words == text);
+                let bundles = matches.map(|(_, bundle)| bundle.clone()).collect();
+                self.peer(index).handle_found(now, search, bundles);
+            }
+            peer::Event::Hit(_, _, bundle, _) => {
+                let entries = bundle.records().map(workload::entry_of);
+                self.findings.extend(entries.map(|entry| Finding { at: now, tab: index, entry }));
+            }
+            peer::Event::Status(..)
+            | peer::Event::Listings
+            | peer::Event::SearchEnded(_)
+            | peer::Event::Votes => {}
             peer::Event::CreateOffer(id) => {
                 let side = self.begin_link(Node::Tab(index), id);
                 self.describe(index, id, side);
@@ -216,7 +236,11 @@ impl World {
         self.queue.push(self.now + wait + handshake, Event::Dial(index));
     }
 
-    fn side(&mut self, index: usize, id: LinkId) -> Option<Side> {
+    pub(super) fn peer(&mut self, index: usize) -> &mut Peer {
+        &mut self.visit(index).peer
+    }
+
+    pub(super) fn side(&mut self, index: usize, id: LinkId) -> Option<Side> {
         self.visit(index).sides.iter().find(|&&(other, _)| other == id).map(|&(_, side)| side)
     }
 

@@ -12,8 +12,12 @@ pub struct Traffic {
     pub notice_bytes: u64,
     /// Bytes spent on finding neighbours and linking to them.
     pub signalling_bytes: u64,
-    /// Bytes of greetings, sets, heads and heartbeats.
+    /// Bytes of greetings, sets, heads, listings, votes and heartbeats.
     pub upkeep_bytes: u64,
+    /// Bytes of queries and answers.
+    pub search_bytes: u64,
+    /// How many of those there were.
+    pub search_messages: u64,
     /// How many offers there were.
     pub offers: u64,
     /// How many bundles there were.
@@ -25,7 +29,11 @@ pub struct Traffic {
 impl Traffic {
     /// Bytes of every kind.
     pub fn bytes(&self) -> u64 {
-        self.body_bytes + self.notice_bytes + self.signalling_bytes + self.upkeep_bytes
+        self.body_bytes
+            + self.notice_bytes
+            + self.signalling_bytes
+            + self.upkeep_bytes
+            + self.search_bytes
     }
 
     pub(super) fn count(&mut self, message: &Message, bytes: u64) {
@@ -38,6 +46,10 @@ impl Traffic {
             Notice { .. } | Offer { .. } | Want(_) => &mut self.notice_bytes,
             Presence(_) | Seek(_) | Candidates(_) | Signal(_) | Unreachable(_) => {
                 &mut self.signalling_bytes
+            }
+            Message::Query(_) | Message::Answer(_) => {
+                self.search_messages += 1;
+                &mut self.search_bytes
             }
             _ => &mut self.upkeep_bytes,
         } += bytes;

@@ -1,5 +1,7 @@
 //! Every experiment on five seeds: the tables and charts of `docs/benchmarks.md`.
 
+mod discovery;
+
 use std::{
     path::Path,
     thread,
@@ -20,13 +22,16 @@ const PAPER_HOURS: [f64; 6] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
 
 type Experiment = fn(&mut Survey) -> Result<()>;
 
-const EXPERIMENTS: [(&str, Experiment); 6] = [
+const EXPERIMENTS: [(&str, Experiment); 9] = [
     ("paper", paper),
     ("load", |survey| server_load(survey, "load", &Scenario::LOAD, 90.0)),
     ("long-tail", |survey| server_load(survey, "long-tail", &Scenario::LONG_TAIL, 70.0)),
     ("churn", churn),
     ("misbehaviour", misbehaviour),
     ("polling", polling),
+    ("search", discovery::search),
+    ("votes", discovery::votes),
+    ("recommend", discovery::recommend),
 ];
 
 struct Survey<'a> {
