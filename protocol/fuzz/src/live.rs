@@ -24,6 +24,7 @@ struct Prepared {
     signer: SecretKey,
     welcome: Welcome,
     stored: Bundle,
+    listing: Signed<Listing>,
 }
 
 static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
@@ -32,7 +33,7 @@ static PREPARED: LazyLock<Prepared> = LazyLock::new(|| {
         Message::Hello(Box::new(Signed::new(Hello { peer: key.public(), root, nonce: NONCE }, key)))
     });
     let (signer, welcome, stored) = (cast::signer(), cast::welcome(), cast::bundle());
-    Prepared { keys, hellos, root, signer, welcome, stored }
+    Prepared { keys, hellos, root, signer, welcome, stored, listing: cast::listing(cast::feed()) }
 });
 
 pub(crate) struct Live {
@@ -46,8 +47,9 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn new() -> Self {
-        let Prepared { keys: [sender, receiver, bystander], hellos, root, welcome, .. } =
-            &*PREPARED;
+        let Prepared {
+            keys: [sender, receiver, bystander], hellos, root, welcome, listing, ..
+        } = &*PREPARED;
         let feed = cast::feed();
 
         let mut peer = Peer::new(NOW, receiver.clone(), Config::FULL, 1);
@@ -55,15 +57,23 @@ impl Live {
         let relay = peer.add_relay(NOW);
         peer.handle_message(NOW, relay, Message::Challenge { root: *root, nonce: NONCE });
         peer.handle_message(NOW, relay, Message::Welcome(welcome.clone()));
-        let [neighbour, _] = [sender, bystander].map(|key| {
+        peer.handle_message(
+            NOW,
+            relay,
+            Message::Listings(vec![(feed.id(), Some(listing.clone()))]),
+        );
+        let [neighbour, other] = [sender, bystander].map(|key| {
             let link = peer.add_neighbour(NOW, key.public());
             let set = vec![(feed.id(), Interest { hops: 0, carry: false })];
             peer.handle_message(NOW, link, Message::Interests { set, unset: Vec::new() });
             link
         });
         assert!(peer.is_connected());
+        // The seeds' answer is to this query, which the peer passes on to the neighbour.
+        peer.handle_message(NOW, other, Message::Query(cast::query(8)));
 
         let mut hub = Hub::new(NOW, *root, welcome.clone(), 1);
+        hub.set_listing(feed.id(), Some(listing.clone()));
         let [tab, _] = [(&hellos[0], receiver), (&hellos[1], sender)].map(|(hello, other)| {
             let link = hub.add_tab(NOW, NONCE);
             let presence =
@@ -95,6 +105,8 @@ impl Live {
     /// Publishes to whatever the messages made of the hub, and lets the timers that they set fire.
     pub(crate) fn run_out(mut self) {
         self.hub.publish(&PREPARED.stored);
+        self.hub.recommend(&[cast::feed().id()]);
+        assert!(self.peer.popular(self.now).iter().all(|entry| entry.voters == 1));
         for seconds in WAITS {
             self.wait(Duration::from_secs(seconds));
         }
@@ -114,6 +126,9 @@ impl Live {
                 peer::Event::Load(link, load) => {
                     self.peer.handle_loaded(self.now, link, fill(load));
                 }
+                peer::Event::Search(search, _) => {
+                    self.peer.handle_found(self.now, search, vec![PREPARED.stored.clone()]);
+                }
                 peer::Event::CreateOffer(link) | peer::Event::CreateAnswer(link, _) => {
                     self.peer.handle_description(self.now, link, "v=0".into());
                 }
@@ -124,6 +139,9 @@ impl Live {
         while let Some(event) = self.hub.poll_event() {
             match event {
                 hub::Event::Send(_, message) => check_sent(&message),
+                hub::Event::Search(link, search, _) => {
+                    self.hub.handle_found(link, search, vec![PREPARED.stored.clone()]);
+                }
                 hub::Event::Load(link, load) => self.hub.handle_loaded(link, fill(load)),
                 _ => {}
             }
@@ -146,6 +164,19 @@ fn signed_afresh(message: Message) -> Option<Message> {
         Message::Signal(signal) => {
             Some(Message::Signal(Box::new(Signed::new(signal.unverified().clone(), sender))))
         }
+        Message::Answer(mut answer) => {
+            for hit in &mut answer.hits {
+                hit.listing = Signed::new(hit.listing.unverified().clone(), signer);
+                hit.bundle = sign(&hit.bundle);
+            }
+            Some(Message::Answer(answer))
+        }
+        Message::Votes(mut votes) => {
+            for (vote, _) in &mut votes {
+                *vote = Signed::new(*vote.unverified(), sender);
+            }
+            Some(Message::Votes(votes))
+        }
         _ => None,
     }
 }
@@ -161,4 +192,10 @@ fn fill(mut load: Load) -> Load {
 /// Nobody may be led to send what would get them cut as undecodable.
 fn check_sent(message: &Message) {
     assert_eq!(Message::decode(&message.encode()).as_ref(), Ok(message));
+    if let Message::Answer(answer) = message {
+        for Hit { listing, bundle } in &answer.hits {
+            let listed = listing.verify().map(|listing| listing.address.id());
+            assert!(bundle.is_genuine() && listed == Some(bundle.header().feed));
+        }
+    }
 }

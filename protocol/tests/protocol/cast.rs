@@ -38,6 +38,25 @@ pub(crate) fn password_feed() -> FeedAddress {
     FeedAddress::from_url("https://ann:secret@example.org/feed.xml").unwrap()
 }
 
+pub(crate) fn token_feed() -> FeedAddress {
+    FeedAddress::from_url("https://example.org/feed.xml?token=hunter2").unwrap()
+}
+
+pub(crate) fn listing(address: FeedAddress) -> Signed<Listing> {
+    Signed::new(Listing { address, signer: signer().public(), expires: EXPIRES }, &signer())
+}
+
+pub(crate) fn query(nonce: u64) -> Query {
+    Query { nonce, text: "one".into(), hops: limits::SEARCH_HOPS - 1, reach: 100, route: None }
+}
+
+/// A vote for an entry of [`feed`], as its voter sends it.
+pub(crate) fn vote(voter: u8, entry: u16) -> (Signed<Vote>, u8) {
+    let entry = EntryId(u128::from(entry).to_be_bytes());
+    let vote = Vote { voter: key(voter).public(), feed: feed().id(), entry, at: TIME };
+    (Signed::new(vote, &key(voter)), limits::VOTE_HOPS - 1)
+}
+
 pub(crate) fn record(title: &str) -> Record {
     let entry = Entry {
         id: EntryId(derive("id", &[title.as_bytes()])),

@@ -100,3 +100,77 @@ fn tab_that_has_not_shown_the_address_gets_no_bundle() {
     let event = answer(&mut hub, stranger, Message::Want(bundle().reference()));
     assert!(matches!(event, Event::Send(to, Message::Missing(_)) if to == stranger));
 }
+
+fn numbered(number: u8) -> FeedAddress {
+    FeedAddress::from_url(&format!("https://example.org/{number}.xml")).unwrap()
+}
+
+#[test]
+fn listing_goes_to_followers_as_they_come_and_when_it_is_withdrawn() {
+    let (mut hub, id) = (hub(), feed().id());
+    let link = join(&mut hub, 1, token_feed(), None);
+    hub.set_listing(id, Some(listing(feed())));
+    assert!(events(&mut hub).is_empty());
+
+    hub.handle_message(NOW, link, Message::Follow(vec![feed(), token_feed()]));
+    let listed = [(id, Some(listing(feed())))];
+    assert!(matches!(&events(&mut hub)[0], Event::Send(_, Message::Listings(l)) if *l == listed));
+    hub.set_listing(id, None);
+    assert!(
+        matches!(&events(&mut hub)[0], Event::Send(_, Message::Listings(l)) if *l == [(id, None)])
+    );
+}
+
+#[test]
+fn answer_holds_only_feeds_that_are_listed_now() {
+    let mut hub = hub();
+    let link = join(&mut hub, 1, feed(), None);
+    hub.set_listing(feed().id(), Some(listing(feed())));
+    hub.set_listing(password_feed().id(), Some(listing(password_feed())));
+    hub.set_listing(token_feed().id(), Some(listing(feed())));
+    let lapsed = Listing { address: numbered(1), signer: signer().public(), expires: TIME };
+    hub.set_listing(numbered(1).id(), Some(Signed::new(lapsed, &signer())));
+
+    let Event::Search(_, search, _) = answer(&mut hub, link, Message::Query(query(1))) else {
+        panic!("no search")
+    };
+    let found = [token_feed(), password_feed(), numbered(1), feed()];
+    hub.handle_found(link, search, found.iter().flat_map(|f| chain(&signer(), f, 1)).collect());
+    let hits = vec![Hit { listing: listing(feed()), bundle: bundle() }];
+    let expected = Answer { query: query(1).id(), hits, visited: Vec::new() };
+    assert!(
+        matches!(&events(&mut hub)[..], [Event::Send(_, Message::Answer(a))] if *a == expected)
+    );
+}
+
+#[test]
+fn tab_that_floods_queries_is_limited_then_cut() {
+    let mut hub = hub();
+    let link = join(&mut hub, 1, feed(), None);
+    (0..200).for_each(|nonce| hub.handle_message(NOW, link, Message::Query(query(nonce))));
+    let served = events(&mut hub);
+    assert!(served.len() == 40 && served.iter().all(|event| matches!(event, Event::Search(..))));
+    (0..200).for_each(|nonce| hub.handle_message(NOW, link, Message::Query(query(nonce))));
+    assert!(matches!(events(&mut hub)[..], [Event::Close(_, CloseReason::Flooding)]));
+}
+
+#[test]
+fn recommendation_takes_two_readers_in_the_mesh_and_listed_feeds_at_both_ends() {
+    let mut hub = hub();
+    for address in [feed(), numbered(1), numbered(2), numbered(3)] {
+        hub.set_listing(address.id(), Some(listing(address)));
+    }
+    let in_mesh = Some(&[][..]);
+    for (name, neighbours, others) in [
+        (1, in_mesh, vec![numbered(1), token_feed(), numbered(2)]),
+        (2, in_mesh, vec![numbered(1), token_feed()]),
+        (3, None, vec![numbered(2), numbered(3)]),
+        (4, None, vec![numbered(2), numbered(3)]),
+    ] {
+        let link = join(&mut hub, name, feed(), neighbours);
+        hub.handle_message(NOW, link, Message::Follow(others));
+    }
+    let only = hub::Recommendation { feed: numbered(1).id(), readers: 2, because: feed().id() };
+    assert_eq!(hub.recommend(&[feed().id()]), [only]);
+    assert_eq!(hub.recommend(&[token_feed().id()]), []);
+}

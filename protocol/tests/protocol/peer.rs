@@ -1,73 +1,6 @@
-use std::time::Duration;
+use feedex_protocol::{peer::Via, *};
 
-use feedex_protocol::{
-    peer::{Config, Event, Via},
-    *,
-};
-
-use crate::cast::*;
-
-/// A peer that follows one feed, with a relay and two neighbours that follow it too.
-struct Tab {
-    peer: Peer,
-    now: Instant,
-    relay: LinkId,
-    left: LinkId,
-    right: LinkId,
-}
-
-/// What a peer did in answer to one input.
-#[derive(Debug, Default, PartialEq)]
-struct Did {
-    sent: Vec<(LinkId, Message)>,
-    stored: Vec<(Bundle, Via)>,
-    closed: Vec<(LinkId, CloseReason)>,
-}
-
-impl Tab {
-    fn following(address: FeedAddress) -> Self {
-        let mut peer = Peer::new(NOW, key(1), Config::FULL, 1);
-        peer.subscribe(NOW, address.clone(), TIME, Vec::new()).unwrap();
-        let relay = peer.add_relay(NOW);
-        let [left, right] = [2, 3].map(|name| peer.add_neighbour(NOW, key(name).public()));
-        let mut tab = Self { peer, now: NOW, relay, left, right };
-        tab.hear(relay, Message::Challenge { root: root().public(), nonce: Nonce([0; 16]) });
-        tab.hear(relay, Message::Welcome(welcome()));
-        for link in [left, right] {
-            let set = vec![(address.id(), Interest { hops: 0, carry: false })];
-            tab.hear(link, Message::Interests { set, unset: Vec::new() });
-        }
-        tab
-    }
-
-    fn hear(&mut self, link: LinkId, message: Message) -> Did {
-        self.hear_bytes(link, &message.encode())
-    }
-
-    fn hear_bytes(&mut self, link: LinkId, bytes: &[u8]) -> Did {
-        self.peer.handle_bytes(self.now, link, bytes);
-        self.did()
-    }
-
-    fn wait(&mut self, millis: u64) -> Did {
-        self.now = self.now + Duration::from_millis(millis);
-        self.peer.handle_timeout(self.now);
-        self.did()
-    }
-
-    fn did(&mut self) -> Did {
-        let mut did = Did::default();
-        while let Some(event) = self.peer.poll_event() {
-            match event {
-                Event::Send(link, message) => did.sent.push((link, message)),
-                Event::Store(bundle, via) => did.stored.push((bundle, via)),
-                Event::Close(link, reason) => did.closed.push((link, reason)),
-                _ => {}
-            }
-        }
-        did
-    }
-}
+use crate::{cast::*, tab::*};
 
 impl Did {
     fn wants(&self) -> Vec<LinkId> {
@@ -78,10 +11,6 @@ impl Did {
 
 fn offer(bundle: &Bundle) -> Message {
     Message::Offer { bundle: bundle.reference(), kib: 0 }
-}
-
-fn only_closed(link: LinkId, reason: CloseReason) -> Did {
-    Did { closed: vec![(link, reason)], ..Did::default() }
 }
 
 #[test]

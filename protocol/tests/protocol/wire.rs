@@ -56,6 +56,15 @@ fn samples(sealed: Vec<Sealed>) -> Vec<Message> {
         signal(Step::Answer("v=0".into())),
         Message::Unreachable(peer),
         Message::Heartbeat,
+        Message::Listings(vec![(id, Some(listing(feed()))), (id, None)]),
+        Message::Query(query(7)),
+        Message::Query(Query { reach: 0, route: Some(vec![key(3).public().id()]), ..query(7) }),
+        Message::Answer(Answer {
+            query: query(8).id(),
+            hits: vec![Hit { listing: listing(feed()), bundle: bundle.pruned(|slot| slot == 0) }],
+            visited: vec![peer.id()],
+        }),
+        Message::Votes(vec![vote(1, 9)]),
     ]
 }
 
