@@ -18,13 +18,14 @@ pub struct Asset {
     pub immutable: bool,
 }
 
-/// The policy that the reader is written for. Only an entry's images and media come from elsewhere.
+/// The policy that the reader is written for. Only an entry's images and media come from elsewhere,
+/// and only a WebSocket to another relay of the cluster goes there.
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; \
     script-src 'self' 'wasm-unsafe-eval'; \
     style-src 'self'; \
     worker-src 'self'; \
     manifest-src 'self'; \
-    connect-src 'self'; \
+    connect-src 'self' ws: wss:; \
     img-src 'self' data: http: https:; \
     media-src http: https:; \
     base-uri 'none'; \

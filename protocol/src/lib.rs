@@ -47,7 +47,7 @@ pub use message::{
 };
 pub use peer::Peer;
 pub use query::{Answer, Hit, Method, Query, QueryError, SearchId};
-pub use record::{Attachment, Entry, FeedInfo, Record};
+pub use record::{Attachment, Entry, FeedInfo, Record, Source};
 pub use seal::{FeedKey, SealError, Sealed};
 pub use signed::{SecretKey, Signed, Statement};
 pub use spans::{Span, Spans};

@@ -32,6 +32,8 @@ pub const CANDIDATES: usize = 6;
 pub const NEIGHBOURS: usize = 32;
 /// Signers that one relay vouches for.
 pub const SIGNERS: usize = 1024;
+/// Other relays that a tab turns to.
+pub const SIBLINGS: usize = 64;
 /// Requests from one link that may be waiting for the store.
 pub const LOADS: usize = 1024;
 /// Bytes in a query's text.

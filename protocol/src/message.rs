@@ -167,6 +167,9 @@ pub struct Welcome {
     /// The UDP port on which the relay's host answers STUN.
     #[n(2)]
     pub stun_port: Option<u16>,
+    /// The WebSocket addresses of other relays of its cluster, to turn to when it is away.
+    #[n(3)]
+    pub siblings: Option<Vec<String>>,
 }
 
 /// How a feed's last fetch went.

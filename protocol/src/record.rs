@@ -80,6 +80,20 @@ pub struct Entry {
     /// The address of a picture that stands for the entry.
     #[n(9)]
     pub image: Option<String>,
+    /// In a topic, the feed that it was published in.
+    #[n(10)]
+    pub source: Option<Source>,
+}
+
+/// A listed feed from which a topic has taken an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Encode, Decode)]
+pub struct Source {
+    /// Its title, or its host if it has none.
+    #[n(0)]
+    pub title: String,
+    /// Its address.
+    #[n(1)]
+    pub address: FeedAddress,
 }
 
 impl Entry {

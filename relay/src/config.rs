@@ -16,7 +16,7 @@ use feedex_schedule::Policy;
 use humantime::parse_duration;
 use url::Url;
 
-use crate::PeerAddress;
+use crate::{ClusterOptions, PeerAddress};
 
 /// Relays that one relay may federate with.
 const MAX_PEERS: usize = 64;
@@ -52,7 +52,7 @@ pub struct Config {
     #[arg(long, env = "FEEDEX_PEER", value_name = "ADDRESS", value_delimiter = ',')]
     pub peer: Vec<PeerAddress>,
 
-    /// Where to listen for those relays [default: as --listen, with 1000 added to the port]
+    /// Where to listen for those relays and for a cluster's members [default: as --listen, with 1000 added to the port]
     #[arg(long, env = "FEEDEX_PEER_LISTEN", value_name = "ADDR")]
     pub peer_listen: Option<SocketAddr>,
 
@@ -100,14 +100,22 @@ pub struct Config {
     #[arg(long, env = "FEEDEX_FETCH_TIMEOUT", value_name = "D", default_value = "30s", value_parser = parse_duration)]
     pub fetch_timeout: Duration,
 
+    /// An OPML file of public feeds to follow and list in the directory. Repeat it for each
+    #[arg(long, env = "FEEDEX_DIRECTORY", value_name = "FILE")]
+    pub directory: Vec<PathBuf>,
+
     /// What to log: a level, or a filter such as `warn,feedex_relay=debug`
     #[arg(
         long,
         env = "FEEDEX_LOG",
         value_name = "FILTER",
-        default_value = "warn,feedex_relay=info"
+        default_value = "warn,feedex_relay=info,feedex_cluster=info"
     )]
     pub log: String,
+
+    /// Its part in a cluster.
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
 }
 
 impl Config {
@@ -158,7 +166,7 @@ impl Config {
             self.public_url.as_ref().is_none_or(is_web),
             "--public-url must begin with http:// or https://"
         );
-        Ok(())
+        self.cluster.validate()
     }
 }
 

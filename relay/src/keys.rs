@@ -1,18 +1,21 @@
 //! The relay's keys. Tabs trust the root, and the root certifies the keys that sign bundles: this
-//! relay's, and those of the relays that it federates with.
+//! relay's, and those of its peers and of its cluster's other members.
 
-use std::{path::Path, time::Duration};
+use std::{collections::BTreeSet, path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use feedex_cluster::Roster;
 use feedex_protocol::{
     Certificate, KeyId, PublicKey, SecretKey, Signed, Timestamp, Trust, Welcome,
 };
 use libp2p::{PeerId, identity::Keypair};
+use tokio::sync::watch;
+use url::Url;
 
-use crate::{PeerAddress, clock, store::Store};
+use crate::{PeerAddress, clock, federation::signing_key, store::Store};
 
 /// How long a certificate holds: how long a tab goes on without its relay, or trusts a leaked key.
-const VALIDITY: Duration = Duration::from_secs(7 * 24 * 3600);
+pub(crate) const VALIDITY: Duration = Duration::from_secs(7 * 24 * 3600);
 /// How often connected tabs get fresh certificates.
 pub(crate) const RENEWAL: Duration = Duration::from_secs(24 * 3600);
 const SIGNING: &str = "signing";
@@ -22,7 +25,10 @@ pub(crate) struct Keys {
     pub(crate) signing: SecretKey,
     /// The signing key again, as libp2p takes it.
     pub(crate) identity: Keypair,
-    signers: Vec<PublicKey>,
+    /// Empty for a relay that is in no cluster. Certificates change when it does.
+    pub(crate) roster: watch::Receiver<Roster>,
+    /// This relay's key and its peers'.
+    named: Vec<PublicKey>,
 }
 
 /// The id by which other relays name the one in the folder `data`, which need not have run yet.
@@ -37,26 +43,40 @@ impl Keys {
     pub(crate) async fn load(store: &Store, peers: &[PeerAddress]) -> Result<Self> {
         let (root, seed) = store.write(|db| Ok((db.seed("root")?, db.seed(SIGNING)?))).await?;
         let signing = SecretKey::from_seed(seed);
-        let mut signers = vec![signing.public()];
+        let mut named = vec![signing.public()];
         for peer in peers {
             ensure!(peer.key != signing.public(), "--peer names this relay itself ({})", peer.id);
-            if !signers.contains(&peer.key) {
-                signers.push(peer.key);
-            }
+            named.push(peer.key);
         }
-        let identity = Keypair::ed25519_from_bytes(seed)?;
-        Ok(Self { root: SecretKey::from_seed(root), signing, identity, signers })
+        let (identity, (_, roster)) =
+            (Keypair::ed25519_from_bytes(seed)?, watch::channel(Roster::default()));
+        Ok(Self { root: SecretKey::from_seed(root), signing, identity, roster, named })
+    }
+
+    pub(crate) fn id(&self) -> PeerId {
+        self.identity.public().to_peer_id()
+    }
+
+    /// The signing keys of the cluster's members.
+    pub(crate) fn members(&self) -> Vec<PublicKey> {
+        self.roster.borrow().members.keys().filter_map(|&id| signing_key(id)).collect()
     }
 
     /// Whether tabs accept this signer's bundles.
     pub(crate) fn certifies(&self, signer: KeyId) -> bool {
-        self.signers.iter().any(|key| key.id() == signer)
+        let has_it = |keys: &[PublicKey]| keys.iter().any(|key| key.id() == signer);
+        has_it(&self.named) || has_it(&self.members())
     }
 
     /// A welcome with fresh certificates.
     pub(crate) fn welcome(&self, stun_port: u16) -> Welcome {
-        let time = clock::wall();
-        Welcome { time, certificates: self.certificates(time), stun_port: Some(stun_port) }
+        let (time, own) = (clock::wall(), self.id());
+        let certificates = self.certificates(time);
+        let siblings = (self.roster.borrow().members.iter())
+            .filter_map(|(&id, contact)| contact.url.as_ref().filter(|_| id != own))
+            .filter_map(link_address)
+            .collect();
+        Welcome { time, certificates, stun_port: Some(stun_port), siblings: Some(siblings) }
     }
 
     /// The trust that such a welcome gives.
@@ -67,7 +87,15 @@ impl Keys {
 
     fn certificates(&self, time: Timestamp) -> Vec<Signed<Certificate>> {
         let (root, expires) = (self.root.public(), time + VALIDITY);
-        let certify = |&signer| Signed::new(Certificate { root, signer, expires }, &self.root);
-        self.signers.iter().map(certify).collect()
+        let certify = |signer| Signed::new(Certificate { root, signer, expires }, &self.root);
+        let signers = BTreeSet::from_iter(self.named.iter().copied().chain(self.members()));
+        signers.into_iter().map(certify).collect()
     }
+}
+
+/// The WebSocket of the relay whose reader is at `url`.
+fn link_address(url: &Url) -> Option<String> {
+    let mut link = url.join("api/v1/link").ok()?;
+    link.set_scheme(if url.scheme() == "https" { "wss" } else { "ws" }).ok()?;
+    Some(link.into())
 }

@@ -10,7 +10,8 @@ use std::{
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
-use feedex_relay::{Config, Server, relay_id};
+use feedex_relay::{ClusterCommand, Config, Server, relay_id};
+use tokio::runtime::Runtime;
 use tracing_subscriber::EnvFilter;
 use url::Url;
 
@@ -26,6 +27,8 @@ struct Cli {
 enum Command {
     /// Run a relay, which serves the reader
     Serve(Box<Config>),
+    /// Show or change the cluster whose ledger a relay has
+    Cluster(Box<ClusterCommand>),
     /// Print the id that other relays give to --peer. A new data folder gets its key now
     Id {
         /// The relay's data folder
@@ -74,6 +77,7 @@ fn return_large_blocks() {
 fn run() -> anyhow::Result<()> {
     match Config::parse_command::<Cli>()?.command {
         Command::Serve(config) => serve(*config),
+        Command::Cluster(command) => Runtime::new()?.block_on(command.run(std::io::stdout())),
         Command::Id { data, .. } => Ok(writeln!(std::io::stdout(), "{}", relay_id(&data)?)?),
         Command::Crawl(crawl) => crawl.run(),
         Command::Parse { file, base } => parse(file, base),
@@ -91,6 +95,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
     let server = Server::bind(config).await?;
     let mut greeting = format!("FeedEx is at {}\n", server.url());
     greeting.extend(server.peer_address().map(|address| format!("Peers reach it at {address}\n")));
+    if let Some(invitation) = server.first_invitation().await? {
+        greeting += &format!("Others join its cluster with --join {invitation}\n");
+    }
     std::io::stdout().write_all(greeting.as_bytes())?;
     tokio::select! {
         result = server.run() => result,

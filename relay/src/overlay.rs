@@ -9,7 +9,10 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use feedex_protocol::{FeedAddress, FeedId, Hub, LinkId, Load, Message, Nonce, hub::Event};
+use feedex_protocol::{
+    FeedAddress, FeedId, Hub, LinkId, Load, Message, Nonce, SearchId,
+    hub::{Event, Recommendation},
+};
 use tokio::sync::mpsc;
 use tracing::debug;
 
@@ -36,6 +39,7 @@ struct State {
 pub(crate) enum Errand {
     Follow(Vec<FeedAddress>),
     Load(Load),
+    Search(SearchId, String),
 }
 
 impl Overlay {
@@ -70,12 +74,19 @@ impl Overlay {
         self.lock().hub.followers(feed)
     }
 
+    pub(crate) fn recommend(&self, feeds: &[FeedId]) -> Vec<Recommendation> {
+        self.lock().hub.recommend(feeds)
+    }
+
     /// Runs the hub's timers and renews its certificates.
     pub(crate) async fn run(&self) -> Infallible {
-        let mut renew_at = clock::now() + keys::RENEWAL;
+        let (mut renew_at, mut roster) = (clock::now() + keys::RENEWAL, self.keys.roster.clone());
         loop {
             let timeout = self.lock().hub.poll_timeout();
-            clock::sleep_until(timeout).await;
+            tokio::select! {
+                () = clock::sleep_until(timeout) => {}
+                Ok(()) = roster.changed() => renew_at = clock::now(),
+            }
             let now = clock::now();
             self.drive(|hub| hub.handle_timeout(now));
             if renew_at <= now {
@@ -111,6 +122,7 @@ impl State {
                 }
                 Event::Follow(_, addresses) => errands.push(Errand::Follow(addresses)),
                 Event::Load(_, load) => errands.push(Errand::Load(load)),
+                Event::Search(_, id, text) => errands.push(Errand::Search(id, text)),
             }
         }
         errands

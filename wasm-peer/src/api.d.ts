@@ -36,6 +36,10 @@ export interface Entry {
   /** Of two versions of an entry, the one fetched later wins. */
   fetched: number;
   via: Via;
+  /** The feed that it was published in, if it came by a topic or a search. */
+  origin?: { title: string; address: string };
+  /** Where its signed form is stored, for `Reader.answer`. */
+  proof?: string;
 }
 
 /** A file that stays with its publisher, such as a podcast's audio. */
@@ -86,14 +90,34 @@ export interface Status {
   storageError?: string;
 }
 
+/** Whether the asker visits each peer itself, or each peer passes the query on. */
+export type Method = "iterative" | "recursive";
+
+/** What the peer tells the tab that runs it. After "nearby", read `nearby()` again. */
+export type Discovery =
+  | { kind: "asked"; search: string; text: string }
+  | { kind: "hit"; search: string; entry: FullEntry; pass: string }
+  | { kind: "ended"; search: string }
+  | { kind: "nearby" };
+
+export interface Nearby {
+  /** The ids of the followed feeds that are listed. */
+  listed: string[];
+  /** The entries that have votes, best first. */
+  popular: { feed: string; id: string; voters: number }[];
+}
+
 /** What to read again: `feeds()` and `arrivals()` after "library", `status()` after "status". */
-export type Change = "library" | "status";
+export type Change = "library" | "status" | "discovery";
 
 /** This tab's handle on the peer and the store. A failure rejects with an `Error` that a reader can be shown. */
 export class Reader {
   private constructor();
   /** Opens the store, and runs the peer for as long as no other tab does. `relay` is a `ws:` or `wss:` address. */
-  static open(relay: string, onChange: (change: Change) => void): Promise<Reader>;
+  static open(
+    relay: string,
+    onChange: (change: Change, discovery?: Discovery) => void,
+  ): Promise<Reader>;
   /**
    * Follows a feed, given its address or its site's, and resolves to the feed's id once the relay
    * has read it. With no relay in reach it resolves at once, and `Feed.error` tells later.
@@ -113,4 +137,14 @@ export class Reader {
   prune(before: number): Promise<void>;
   status(): Status;
   setRelayOnly(relayOnly: boolean): Promise<void>;
+  /** Asks for all of a feed's past that neighbours or the relay hold. It comes as arrivals. */
+  loadHistory(feed: string): Promise<void>;
+  /** It is undefined unless this tab runs the peer. The methods below then do nothing. */
+  nearby(): Nearby | undefined;
+  /** Starts a search, and gives its name. Its hits are genuine, but may not match. */
+  search(text: string, method?: Method): string | undefined;
+  /** Answers an "asked" with the first `limit` of these entries whose bundles are still kept. */
+  answer(search: string, proofs: string[], limit: number): Promise<void>;
+  /** Recommends the entry `FEED/ID` as of a time or, with none, stops. */
+  vote(entry: string, at: number | undefined): void;
 }

@@ -2,6 +2,7 @@
 
 use std::{cell::Cell, rc::Rc};
 
+use feedex_protocol::{Method, Peer, SearchId, Timestamp};
 use gloo_timers::callback::Timeout;
 use js_sys::Function;
 use wasm_bindgen::prelude::*;
@@ -121,5 +122,56 @@ impl Reader {
         self.store.set_relay_only(relay_only).await?;
         self.tabs.post(CHOICES);
         Ok(())
+    }
+
+    #[wasm_bindgen(skip_typescript, js_name = loadHistory)]
+    pub async fn load_history(&self, feed: String) -> Result<()> {
+        self.store.want_history(&feed).await.inspect(|()| self.tabs.post(CHOICES))
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn search(&self, text: &str, method: Option<String>) -> Result<Option<String>> {
+        let method = match method.as_deref() {
+            Some("iterative") => Method::Iterative,
+            Some("recursive") => Method::Recursive,
+            _ => Method::default(),
+        };
+        let search = self.with_peer(|peer| peer.search(browser::now(), text, method));
+        Ok(search.transpose().map_err(Error::because)?.map(|search| search.0.to_string()))
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub async fn answer(&self, search: String, proofs: Vec<String>, limit: usize) -> Result<()> {
+        let mut bundles = Vec::new();
+        for proof in proofs {
+            if bundles.len() < limit {
+                bundles.extend(self.store.prove(&proof).await?);
+            }
+        }
+        if let Ok(search) = search.parse().map(SearchId) {
+            self.with_peer(|peer| peer.handle_found(browser::now(), search, bundles));
+        }
+        Ok(())
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn vote(&self, entry: &str, at: Option<f64>) {
+        let ids = entry.split_once('/');
+        if let Some((feed, entry)) = ids.and_then(|(a, b)| a.parse().ok().zip(b.parse().ok())) {
+            self.with_peer(|peer| match at {
+                Some(at) => peer.vote(browser::now(), feed, entry, Timestamp(at as i64)),
+                None => peer.unvote(browser::now(), feed, entry),
+            });
+        }
+    }
+
+    #[wasm_bindgen(skip_typescript)]
+    pub fn nearby(&self) -> Result<JsValue> {
+        Ok(serde_wasm_bindgen::to_value(&self.tabs.node.get().and_then(node::Handle::nearby))?)
+    }
+
+    /// `None` unless this tab runs the peer.
+    fn with_peer<T>(&self, input: impl FnOnce(&mut Peer) -> T) -> Option<T> {
+        self.tabs.node.get()?.with_peer(input)
     }
 }

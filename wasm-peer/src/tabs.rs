@@ -107,6 +107,11 @@ impl Tabs {
         spawn_local(async move { tabs.receive(note) });
     }
 
+    /// Tells this tab alone.
+    pub(crate) fn discover(&self, discovery: &JsValue) {
+        let _ = self.on_change.call2(&JsValue::UNDEFINED, &"discovery".into(), discovery);
+    }
+
     pub(crate) fn status(&self) -> JsValue {
         self.status.borrow().clone()
     }

@@ -7,8 +7,6 @@ import { refresh } from "./relay";
 const DAY_MS = 24 * 3600 * 1000;
 /** Soon after the start, so that a short visit does its share, and then once an hour. */
 const [FIRST_MS, EVERY_MS] = [15_000, 3600 * 1000];
-/** Bundles are kept only to serve neighbours, who rarely want older ones. */
-const BUNDLE_DAYS = 14;
 
 export function keepHouse(live: LiveReader): void {
   const round = async (): Promise<void> => {
@@ -31,7 +29,7 @@ export function keepHouse(live: LiveReader): void {
 
 /** Removes what was read more than `days` ago, and tells how many entries that was. */
 export async function prune(live: LiveReader, days: number): Promise<number> {
-  await live.reader.prune(Date.now() - Math.min(days, BUNDLE_DAYS) * DAY_MS);
+  await live.reader.prune(Math.max(0, Date.now() - days * DAY_MS));
   const followed = (await live.reader.feeds()).map(({ id }) => id);
   const removed = await live.library.prune(Date.now() - days * DAY_MS, followed);
   // There may now be room for what had to wait.

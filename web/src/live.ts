@@ -1,20 +1,22 @@
 // The views' one way to the peer and the library. Both only say that something changed, and these
 // hooks have a view read again what it shows, so the page holds no state that they do not.
 
-import init, { Reader, type Status } from "feedex-peer";
+import init, { type Change, type Discovery, Reader, type Status } from "feedex-peer";
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import { Discoverer } from "./discovery";
 import { host, sentence } from "./format";
 import { fileArrivals } from "./library/filing";
 import { Library } from "./library/library";
 import type { Subscription } from "./library/lists";
+import { ownAddress } from "./topics";
 
 /** Arrivals that are filed in one transaction: few at first, so that they show soon. */
 const [FIRST_BATCH, LARGEST_BATCH] = [40, 320];
 /** The least time between readings of the feeds, of which there may be thousands. */
 const FEEDS_MS = 300;
 
-type Topic = "library" | "status" | "notice";
+type Topic = "library" | "status" | "notice" | "discovery";
 
 export interface Notice {
   text: string;
@@ -36,6 +38,7 @@ export interface Import {
 export class LiveReader {
   readonly reader: Reader;
   readonly library: Library;
+  readonly discoverer: Discoverer;
   /** Why the last action failed, until that is dismissed. */
   failure: string | undefined;
   notice: Notice | undefined;
@@ -54,6 +57,7 @@ export class LiveReader {
     this.reader = reader;
     this.library = library;
     this.#changes = changes;
+    this.discoverer = new Discoverer(reader, library, () => this.announce("discovery"));
     this.listen("library", () => {
       this.version++;
       this.#subscriptions = undefined;
@@ -63,6 +67,9 @@ export class LiveReader {
       this.#readFeedsSoon();
     });
     changes.addEventListener("peer-status", () => this.announce("status"));
+    changes.addEventListener("peer-discovery", (event) =>
+      this.discoverer.handle((event as CustomEvent<Discovery>).detail),
+    );
   }
 
   static async open(): Promise<LiveReader> {
@@ -70,10 +77,10 @@ export class LiveReader {
     relay.protocol = relay.protocol.replace("http", "ws");
     const changes = new EventTarget();
     // Deferred, so that no listener calls into the peer while the peer is calling out.
-    const announce = (change: string): void =>
-      queueMicrotask(() => changes.dispatchEvent(new Event(change)));
+    const announce = (change: Change, detail?: Discovery): void =>
+      queueMicrotask(() => changes.dispatchEvent(new CustomEvent(`peer-${change}`, { detail })));
     const [reader, library] = await Promise.all([
-      init().then(() => Reader.open(relay.href, (change) => announce(`peer-${change}`))),
+      init().then(() => Reader.open(relay.href, announce)),
       Library.open(() => changes.dispatchEvent(new Event("library"))),
     ]);
     const live = new LiveReader(reader, library, changes);
@@ -114,7 +121,7 @@ export class LiveReader {
   }
 
   async subscribe(address: string): Promise<string> {
-    const feed = await this.reader.subscribe(address);
+    const feed = await this.reader.subscribe(ownAddress(address));
     await this.readFeeds();
     return feed;
   }

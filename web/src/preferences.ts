@@ -1,5 +1,6 @@
 // Small choices that belong to this device. They are in localStorage, so that the first paint has them.
 
+import type { Method } from "feedex-peer";
 import { useLayoutEffect, useState } from "preact/hooks";
 
 const KEY = "feedex-preferences";
@@ -14,6 +15,12 @@ const DEFAULTS = {
   speed: 1,
   /** The addresses of the folders' lists. */
   collapsed: [] as string[],
+  /** Empty for the peer's own default. */
+  searchMethod: "" as Method | "",
+  /** When the reader recommended each entry. */
+  votes: {} as Record<string, number>,
+  /** The ids of the suggested feeds that the reader did not want. */
+  dismissed: [] as string[],
 };
 
 export type Preferences = typeof DEFAULTS;
@@ -31,13 +38,15 @@ export function setPreferences(change: Partial<Preferences>): void {
   localStorage.setItem(KEY, JSON.stringify(next));
 }
 
+/** Returns the function that stops listening. */
+export function onPreferences(listener: () => void): () => void {
+  changes.addEventListener("change", listener);
+  return () => changes.removeEventListener("change", listener);
+}
+
 export function usePreferences(): Preferences {
   const [, setSeen] = useState(current);
-  useLayoutEffect(() => {
-    const update = (): void => setSeen(current);
-    changes.addEventListener("change", update);
-    return () => changes.removeEventListener("change", update);
-  }, []);
+  useLayoutEffect(() => onPreferences(() => setSeen(current)), []);
   return current;
 }
 

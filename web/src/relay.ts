@@ -1,6 +1,7 @@
 // What the page asks of the relay over HTTP. `docs/api.md` describes the routes.
 
 import type { Entry, Feed } from "feedex-peer";
+import type { Found } from "./discovery";
 import { preferences } from "./preferences";
 
 export interface Fetching {
@@ -19,6 +20,21 @@ export interface Analysis extends Fetching {
   by_weekday: number[];
   min_interval_s: number;
   max_interval_s: number;
+}
+
+/** A listed feed, with its latest entries. */
+export interface FeedCard {
+  id: string;
+  url: string;
+  title: string;
+  description: string | null;
+  preview: { title: string }[];
+}
+
+export interface Suggestion extends FeedCard {
+  readers: number;
+  /** The id of the followed feed that best explains it. */
+  because: string;
 }
 
 /** Addresses in one request, so that even the longest fit its form. */
@@ -52,12 +68,32 @@ export async function extractArticle(
   ).html;
 }
 
+/** `size` counts all the feeds in the directory. */
+export function searchDirectory(words: string): Promise<{ feeds: FeedCard[]; size: number }> {
+  return post("directory", [["q", words]]);
+}
+
+export async function recommendFeeds(followed: string[]): Promise<Suggestion[]> {
+  const form = followed.map((feed) => ["feed", feed]);
+  return form.length ? (await post<{ feeds: Suggestion[] }>("recommendations", form)).feeds : [];
+}
+
+/** Those of the entries, each named as `FEED/ID`, that the relay has and whose feeds are listed. */
+export async function listedEntries(keys: string[]): Promise<Found[]> {
+  const form = keys.map((key) => ["entry", key]);
+  return (await post<{ entries: Found[] }>("entries", form)).entries;
+}
+
 export function iconAddress({ id, pass }: Feed): string {
   return `api/v1/icon?feed=${id}&pass=${pass}`;
 }
 
 /** Where to load one of an entry's images from. */
-export function imageAddress({ feed, id }: Entry, source: Feed | undefined, url: string): string {
+export function imageAddress(
+  { feed, id }: Entry,
+  source: Pick<Feed, "pass"> | undefined,
+  url: string,
+): string {
   return preferences().directImages
     ? url
     : `api/v1/image?${new URLSearchParams({ feed, pass: source?.pass ?? "", entry: id, url })}`;

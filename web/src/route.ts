@@ -1,11 +1,11 @@
 // Every view has an address in the fragment, so Back works and no address reaches the relay.
 //
 //   #/  #/unread  #/starred  #/muted      a list, which /entry/FEED/ID may follow
-//   #/feed/FEED  #/folder/PATH  #/search/QUERY
+//   #/popular  #/feed/FEED  #/folder/PATH  #/search/QUERY
 //   #/about/FEED                          a feed's own page
 //   #/feeds                               the feeds, on a screen too narrow to show them beside a list
 //   #/network  #/settings
-//   #/subscribe                           the form, which ?subscribe=URL opens with an address filled in
+//   #/subscribe  #/subscribe/URL          the form, which ?subscribe=URL also opens with an address
 
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { List } from "./library/lists";
@@ -28,6 +28,11 @@ export const SUBSCRIBE_HREF = "#/subscribe";
 
 export function aboutHref(feed: string): string {
   return href(["about", feed]);
+}
+
+/** The form, with an address filled in. */
+export function offerHref(address: string): string {
+  return href(["subscribe", address]);
 }
 
 export function listHref(list: List): string {
@@ -85,9 +90,8 @@ function currentRoute(): Route {
 
   const path = currentPath();
   const [first, name = ""] = path;
-  if (first === "feeds" || first === "network" || first === "settings" || first === "subscribe") {
-    return { view: first };
-  }
+  if (first === "feeds" || first === "network" || first === "settings") return { view: first };
+  if (first === "subscribe") return { view: first, offered: name };
   if (first === "about") return { view: first, feed: name };
   const list = listAt(first, name);
   const [marker, feed, id] = path.slice(listPath(list).length);
@@ -95,6 +99,7 @@ function currentRoute(): Route {
 }
 
 function listAt(kind: string | undefined, name: string): List {
+  if (kind === "popular") return { kind };
   if (kind === "feed") return { kind, feed: name };
   if (kind === "search") return { kind, query: name };
   if (kind === "folder") return { kind, path: name.split("\n") };

@@ -3,6 +3,7 @@
 import { counted, sentence } from "./format";
 import { allFeeds, MAX_DEPTH, tree } from "./library/lists";
 import type { Import, LiveReader } from "./live";
+import { ownAddress, publicAddress } from "./topics";
 
 /** A string holds a little over 500 MB. */
 const MAX_FILE_BYTES = 400e6;
@@ -16,7 +17,8 @@ export async function importOpml(live: LiveReader, file: File, onRead: () => voi
     progress.refused.push({ name, cause: sentence(error) });
 
   const places = [];
-  for (const { address, title, folder } of outlines) {
+  for (const { address: given, title, folder } of outlines) {
+    const address = ownAddress(given);
     try {
       const feed = live.reader.identify(address);
       if (progress.followed.has(feed))
@@ -47,7 +49,7 @@ export async function exportOpml(live: LiveReader): Promise<void> {
   const { writeOpml } = await import("./library/opml");
   const outlines = allFeeds(tree([...live.feeds.values()])).map(
     ({ address, name, folder, homePage }) => ({
-      address,
+      address: publicAddress(address),
       title: name,
       folder,
       homePage,

@@ -20,6 +20,8 @@ pub enum Event {
         /// The UDP port on which the relay's host answers STUN.
         stun_port: Option<u16>,
     },
+    /// The relay has named the others of its cluster, in place of any that it named before.
+    Siblings(Vec<String>),
     /// The relay has told how a fetch went.
     Status(FeedId, FeedStatus),
     /// Start a connection, and pass its offer to

@@ -37,7 +37,7 @@ impl Peer {
     /// Drops the listings that no longer hold or, with `all`, every one.
     pub(super) fn drop_listings(&mut self, now: Instant, all: bool) {
         let mut changed = false;
-        for subscription in self.subscriptions.values_mut() {
+        for (_, subscription) in self.subscriptions.iter_mut() {
             let dropped =
                 subscription.listing.take_if(|l| all || !self.trust.upholds(now, l.unverified()));
             changed |= dropped.is_some();

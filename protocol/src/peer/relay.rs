@@ -84,6 +84,10 @@ impl Peer {
 
     fn on_welcome(&mut self, now: Instant, root: PublicKey, welcome: &Welcome) {
         self.trust = Trust::new(now, welcome.time, root, &welcome.certificates);
+        if let Some(siblings) = &welcome.siblings {
+            let siblings = siblings.iter().take(limits::SIBLINGS).cloned().collect();
+            self.events.push_back(Event::Siblings(siblings));
+        }
         let Some(relay) = self.relay.as_mut().filter(|relay| !relay.welcomed) else {
             return;
         };

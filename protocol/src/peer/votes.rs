@@ -166,6 +166,11 @@ impl Peer {
         self.sign_votes(now);
         let time = self.trust.time(now);
         let deepest = (0..=self.neighbours.len()).map(|source| self.ballots(source).len()).max();
+        // Our link counts once for an entry, and another's vote would take the place of our own.
+        let own: Vec<_> =
+            self.votes.signed.iter().map(|ballot| *ballot.vote.unverified()).collect();
+        let is_spare =
+            |ballot: &Ballot| own.iter().any(|vote| ballot.is_for(vote) && !ballot.repeats(vote));
         for to in 0..self.neighbours.len() {
             let link = self.neighbours[to].link;
             let room = self.neighbours[to].votes.sent.room(now) as usize;
@@ -182,6 +187,7 @@ impl Peer {
                         && !ballot.is_copy
                         && is_live(ballot.vote.unverified(), time)
                         && !ballot.told.contains(&link)
+                        && !is_spare(ballot)
                     {
                         ballot.told.push(link);
                         votes.push((ballot.vote.clone(), ballot.hops - 1));

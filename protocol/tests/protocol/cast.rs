@@ -27,7 +27,12 @@ pub(crate) fn certificate(root: &SecretKey, signer: &SecretKey) -> Signed<Certif
 }
 
 pub(crate) fn welcome() -> Welcome {
-    Welcome { time: TIME, certificates: vec![certificate(&root(), &signer())], stun_port: Some(80) }
+    Welcome {
+        time: TIME,
+        certificates: vec![certificate(&root(), &signer())],
+        stun_port: Some(80),
+        siblings: None,
+    }
 }
 
 pub(crate) fn feed() -> FeedAddress {
@@ -59,6 +64,7 @@ pub(crate) fn vote(voter: u8, entry: u16) -> (Signed<Vote>, u8) {
 
 pub(crate) fn record(title: &str) -> Record {
     let entry = Entry {
+        source: None,
         id: EntryId(derive("id", &[title.as_bytes()])),
         fingerprint: Fingerprint([7; 16]),
         title: title.into(),

@@ -25,6 +25,7 @@ mod scope;
 mod warc;
 
 pub use change::{Archive, Change, Cost, Manners, Progress};
+pub use frontier::feeds_in;
 pub use host::Host;
 pub use hours::Hours;
 pub use options::Options;

@@ -100,7 +100,7 @@ impl Client {
             .default_headers(HeaderMap::from_iter([codings]))
             .pool_idle_timeout(IDLE)
             .pool_max_idle_per_host(if options.keep_alive { usize::MAX } else { 0 })
-            .tls_backend_preconfigured(tls_config())
+            .tls_backend_preconfigured(tls_for_http())
             .user_agent(&options.user_agent)
             .dns_resolver(resolver)
             // A proxy would resolve names itself, out of the guard's sight.
@@ -175,8 +175,8 @@ impl Client {
     }
 }
 
-/// A system with no root certificates can still fetch over plain HTTP.
-fn tls_config() -> rustls::ClientConfig {
+/// TLS under the system's root certificates. A system with none can still fetch over plain HTTP.
+pub fn tls_config() -> rustls::ClientConfig {
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     #[allow(
@@ -184,11 +184,15 @@ fn tls_config() -> rustls::ClientConfig {
         reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc"
     )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut config = rustls::ClientConfig::builder_with_provider(provider)
+    rustls::ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .expect("ring supports the default protocol versions")
         .with_root_certificates(roots)
-        .with_no_client_auth();
+        .with_no_client_auth()
+}
+
+fn tls_for_http() -> rustls::ClientConfig {
+    let mut config = tls_config();
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     config
 }

@@ -11,7 +11,7 @@ mod guard;
 mod route;
 
 pub use body::Body;
-pub use client::{Client, Options, Request, Response};
+pub use client::{Client, Options, Request, Response, tls_config};
 pub use error::Error;
 pub use reqwest::{
     StatusCode,

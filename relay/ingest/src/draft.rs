@@ -102,6 +102,7 @@ impl Draft {
         let content_html =
             html::sanitise(&item.content_html, item.base.as_ref().or(page).unwrap_or(base))?;
         Ok(Entry {
+            source: None,
             id,
             fingerprint,
             title: text::from_html(&item.title_html, limit::TITLE),

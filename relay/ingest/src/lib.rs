@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod atom;
 mod charset;
 mod date;
 mod discover;
@@ -22,6 +23,7 @@ mod json;
 mod json_feed;
 mod limit;
 mod link;
+mod opml;
 pub mod page;
 mod text;
 mod xml;
@@ -31,7 +33,15 @@ use std::{panic, time::Duration};
 use feedex_protocol::{Entry, FeedInfo};
 use url::Url;
 
-pub use crate::{discover::discover, error::Error, identity::reconcile, json_feed::json_feed};
+pub use crate::{
+    atom::atom,
+    discover::discover,
+    error::Error,
+    identity::reconcile,
+    json_feed::json_feed,
+    opml::{OpmlError, opml},
+    text::plain_text,
+};
 
 /// One fetch of a feed, cleaned.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -20,6 +20,8 @@ pub(crate) const URL: usize = 4096;
 pub(crate) const TITLE: usize = 1000;
 /// Characters of an excerpt.
 pub(crate) const EXCERPT: usize = 280;
+/// Characters of an entry's text that the directory and topics look at.
+pub(crate) const SEARCHED: usize = 50_000;
 /// Characters of a name, a language tag or a media type.
 pub(crate) const NAME: usize = 200;
 

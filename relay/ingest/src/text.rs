@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use html5gum::Token;
 use regex::Regex;
 
-use crate::html;
+use crate::{html, limit};
 
 /// One line of at most `limit` characters, ending in an ellipsis if it was cut.
 pub(crate) fn line(text: &str, limit: usize) -> String {
@@ -29,6 +29,11 @@ pub(crate) fn from_html(html: &str, limit: usize) -> String {
         }
     }
     line.text
+}
+
+/// The words that a reader would see in `html`, as far as they are searched.
+pub fn plain_text(html: &str) -> String {
+    from_html(html, limit::SEARCHED)
 }
 
 /// HTML that shows `text` as it is, line breaks included.

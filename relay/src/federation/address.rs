@@ -41,7 +41,7 @@ impl FromStr for PeerAddress {
     }
 }
 
-fn signing_key(id: PeerId) -> Option<PublicKey> {
+pub(crate) fn signing_key(id: PeerId) -> Option<PublicKey> {
     let key = identity::PublicKey::try_decode_protobuf(id.as_ref().digest()).ok()?;
     Some(PublicKey(key.try_into_ed25519().ok()?.to_bytes()))
 }

@@ -11,7 +11,7 @@ use feedex_protocol::{
 };
 use tokio::sync::watch;
 
-use crate::clock;
+use crate::{clock, keys::Keys};
 
 /// What the linked relays do for one feed.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub(crate) struct Cover {
     pub(crate) is_read: bool,
     /// The last such reading by a relay that outranks this one for the feed.
     pub(crate) relieved_at: Option<Timestamp>,
+    /// Whether a cluster has given the feed to one member, which alone outranks the others.
+    pub(crate) is_kept: bool,
     /// The relays whose last fetch succeeded, whether or not their reports count.
     pub(crate) readers: Vec<KeyId>,
 }
@@ -85,15 +87,19 @@ impl Shared {
             .any(|s| matches!(s, Standing::Asked | Standing::Reading { awaited: Some(_), .. }))
     }
 
-    /// The cover that the relay with the key `own` has.
-    pub(super) fn assess(&self, own: PublicKey) -> Cover {
-        let feed = self.address.id();
-        let seniors = self.relays.iter().filter(|(key, _)| rank(feed, **key) > rank(feed, own));
+    /// This relay's cover. While a feed has no keeper, each member fetches it for itself.
+    pub(super) fn assess(&self, keys: &Keys, keeper: Option<PublicKey>) -> Cover {
+        let (feed, own, members) = (self.address.id(), keys.signing.public(), keys.members());
+        let seniors = self.relays.iter().filter(|&(&key, _)| match keeper {
+            Some(keeper) => key == keeper,
+            None => !members.contains(&key) && rank(feed, key) > rank(feed, own),
+        });
         let readers = self.relays.iter().filter(|(_, s)| !matches!(s, Standing::Asked));
         Cover {
             is_expected: self.is_expected(),
             is_read: self.relays.values().any(|standing| standing.read_at().is_some()),
             relieved_at: seniors.filter_map(|(_, standing)| standing.read_at()).max(),
+            is_kept: keeper.is_some(),
             readers: readers.map(|(key, _)| key.id()).collect(),
         }
     }

@@ -32,6 +32,7 @@ pub(super) enum Input {
     Follow(FeedAddress, watch::Sender<Cover>),
     Fetched { feed: FeedId, bundles: Vec<Bundle>, is_read: bool },
     Leave(FeedId),
+    Keepers(HashMap<FeedId, PublicKey>),
     Opened(PublicKey, Outbox, oneshot::Sender<LinkId>),
     Received(LinkId, Vec<u8>),
     Closed(LinkId),
@@ -45,6 +46,7 @@ pub(crate) struct Driver {
     peer: Peer,
     links: HashMap<LinkId, (PublicKey, Outbox)>,
     feeds: HashMap<FeedId, Shared>,
+    keepers: HashMap<FeedId, PublicKey>,
     /// Feeds whose cover may have changed.
     stirred: Vec<FeedId>,
 }
@@ -58,19 +60,23 @@ impl Driver {
     ) -> Self {
         let mut peer = Peer::new(clock::now(), keys.signing.clone(), CONFIG, rand::random());
         peer.set_trust(keys.trust());
-        let (links, feeds, stirred) = Default::default();
-        Self { keys, store, overlay, inputs, peer, links, feeds, stirred }
+        let (links, feeds, keepers, stirred) = Default::default();
+        Self { keys, store, overlay, inputs, peer, links, feeds, keepers, stirred }
     }
 
     pub(crate) async fn run(mut self) -> Infallible {
         let mut renewal = tokio::time::interval(keys::RENEWAL);
+        let mut roster = self.keys.roster.clone();
         loop {
             tokio::select! {
-                Some(input) = self.inputs.recv() => log_store(self.handle(input).await),
+                // A new member is trusted before it is heard.
+                biased;
+                Ok(()) = roster.changed() => self.peer.set_trust(self.keys.trust()),
+                _ = renewal.tick() => self.peer.set_trust(self.keys.trust()),
                 () = clock::sleep_until(self.peer.poll_timeout()) => {
                     self.peer.handle_timeout(clock::now());
                 }
-                _ = renewal.tick() => self.peer.set_trust(self.keys.trust()),
+                Some(input) = self.inputs.recv() => log_store(self.handle(input).await),
             }
             self.flush(Arrival::News).await;
             while let Some(feed) = self.stirred.pop() {
@@ -93,6 +99,11 @@ impl Driver {
                     self.feeds.remove(&feed);
                     self.peer.unsubscribe(now, feed);
                 }
+            }
+            Input::Keepers(keepers) => {
+                let has_changed = |feed: &&FeedId| keepers.get(feed) != self.keepers.get(feed);
+                self.stirred.extend(self.feeds.keys().filter(has_changed));
+                self.keepers = keepers;
             }
             Input::Opened(key, outbox, name) => {
                 let link = self.peer.add_neighbour(now, key);
@@ -210,7 +221,7 @@ impl Driver {
             self.overlay.drive(|hub| hub.broadcast(feed, &heads));
             shared.is_untold = false;
         }
-        shared.cover.send_replace(shared.assess(self.keys.signing.public()));
+        shared.cover.send_replace(shared.assess(&self.keys, self.keepers.get(&feed).copied()));
         Ok(())
     }
 

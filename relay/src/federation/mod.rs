@@ -3,22 +3,26 @@
 //! `swarm` keeps one libp2p stream open to each trusted relay, and `link` carries messages on it.
 //! `driver` runs the protocol's `Peer` over those links. `cover` works out from the other relays'
 //! reports whether a feed needs fetching here, and the feed's task learns that through its [`Share`].
+//! The members of a cluster are linked in the same way, and `calls` carries their requests.
 
 mod address;
+mod calls;
 mod cover;
 mod driver;
 mod link;
 mod stream;
 mod swarm;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use feedex_protocol::{Bundle, FeedAddress, FeedId};
+use feedex_protocol::{Bundle, FeedAddress, FeedId, PublicKey};
 use tokio::sync::{mpsc, watch};
 
 pub use self::address::PeerAddress;
 use self::driver::Input;
-pub(crate) use self::{cover::Cover, driver::Driver, swarm::Network};
+pub(crate) use self::{
+    address::signing_key, calls::Calls, cover::Cover, driver::Driver, swarm::Network,
+};
 use crate::{keys::Keys, overlay::Overlay, store::Store};
 
 /// Inputs that may wait for the driver. Links and feeds' tasks wait for room.
@@ -54,6 +58,11 @@ impl Federation {
         share
     }
 
+    /// Names the member of the cluster that fetches each feed. It replaces the last such list.
+    pub(crate) async fn set_keepers(&self, keepers: HashMap<FeedId, PublicKey>) {
+        self.send(Input::Keepers(keepers)).await;
+    }
+
     async fn send(&self, input: Input) {
         if let Some(inputs) = &self.0 {
             // The driver ends only with the relay.
@@ -65,6 +74,11 @@ impl Federation {
 impl Share {
     pub(crate) fn cover(&mut self) -> Cover {
         self.cover.borrow_and_update().clone()
+    }
+
+    /// Whether the feed is exchanged at all.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.cover.has_changed().is_ok()
     }
 
     /// Waits until [`cover`](Self::cover) has something new.

@@ -8,25 +8,26 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use feedex_cluster::Roster;
 use feedex_protocol::{Instant, PublicKey};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use libp2p::{
     Multiaddr, PeerId, Stream, Swarm, SwarmBuilder,
     allow_block_list::{self, AllowedPeers},
     connection_limits::{self, ConnectionLimits},
-    identity::Keypair,
     multiaddr::Protocol,
     noise, ping,
     swarm::{ConnectionId, ListenError, NetworkBehaviour, SwarmEvent, dial_opts::DialOpts},
     tcp, yamux,
 };
+use tokio::sync::watch;
 use tracing::{debug, info, warn};
 
 use super::{
-    Federation, PeerAddress, link,
+    Calls, Federation, PeerAddress, link, signing_key,
     stream::{self, Opened},
 };
-use crate::clock;
+use crate::{clock, keys::Keys};
 
 /// The wait before dialling again, which doubles with each attempt that brings no lasting link.
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -42,11 +43,14 @@ struct Behaviour {
     limits: connection_limits::Behaviour,
     ping: ping::Behaviour,
     stream: stream::Behaviour,
+    cluster: feedex_cluster::Behaviour,
 }
 
 pub(crate) struct Network {
     swarm: Swarm<Behaviour>,
     address: Multiaddr,
+    peers: Vec<PeerAddress>,
+    roster: watch::Receiver<Roster>,
     remotes: HashMap<PeerId, Remote>,
 }
 
@@ -67,38 +71,35 @@ struct Link {
 }
 
 impl Network {
-    pub(crate) fn bind(identity: Keypair, at: SocketAddr, peers: &[PeerAddress]) -> Result<Self> {
-        let mut remotes = HashMap::new();
-        let mut trusted = allow_block_list::Behaviour::<AllowedPeers>::default();
-        for peer in peers {
-            trusted.allow_peer(peer.id);
-            let remote = remotes.entry(peer.id).or_insert_with(|| Remote::new(peer.key));
-            remote.routes.extend(peer.route.clone());
-        }
+    /// Finds a free socket, as `at` itself unless its port is 0.
+    pub(crate) fn reserve(at: SocketAddr) -> Result<SocketAddr> {
+        // libp2p sets SO_REUSEPORT, and would share a port with another relay without a word.
+        TcpListener::bind(at).and_then(|probe| probe.local_addr()).with_context(|| refusal(at))
+    }
+
+    pub(crate) fn bind(keys: &Keys, at: SocketAddr, peers: &[PeerAddress]) -> Result<Self> {
         let limits = ConnectionLimits::default()
             .with_max_pending_incoming(Some(HANDSHAKES))
             .with_max_established_per_peer(Some(CONNECTIONS));
-        let mut swarm = SwarmBuilder::with_existing_identity(identity)
+        let mut swarm = SwarmBuilder::with_existing_identity(keys.identity.clone())
             .with_tokio()
             .with_tcp(tcp::Config::default(), noise::Config::new, yamux::Config::default)?
             .with_dns()
             .context("cannot read the system's DNS settings")?
             .with_behaviour(|_| Behaviour {
-                trusted,
+                trusted: allow_block_list::Behaviour::default(),
                 limits: connection_limits::Behaviour::new(limits),
                 ping: ping::Behaviour::default(),
                 stream: stream::Behaviour::default(),
+                cluster: feedex_cluster::behaviour(),
             })?
             .build();
 
-        // libp2p sets SO_REUSEPORT, and would share a port with another relay without a word.
-        let refusal = || format!("cannot listen for peers on {at} (see --peer-listen)");
-        let free = TcpListener::bind(at).and_then(|probe| probe.local_addr());
-        let port = free.with_context(refusal)?.port();
-        let address = Multiaddr::from(at.ip()).with(Protocol::Tcp(port));
-        swarm.listen_on(address.clone()).with_context(refusal)?;
+        let address = Multiaddr::from(at.ip()).with(Protocol::Tcp(at.port()));
+        swarm.listen_on(address.clone()).with_context(|| refusal(at))?;
         let address = address.with(Protocol::P2p(*swarm.local_peer_id()));
-        Ok(Self { swarm, address, remotes })
+        let (peers, roster) = (peers.to_vec(), keys.roster.clone());
+        Ok(Self { swarm, address, peers, roster, remotes: HashMap::new() })
     }
 
     /// What another relay gives to `--peer`.
@@ -106,13 +107,16 @@ impl Network {
         &self.address
     }
 
-    pub(crate) async fn run(mut self, federation: Federation) -> Infallible {
+    pub(crate) async fn run(mut self, federation: Federation, mut calls: Calls) -> Infallible {
         let mut links = FuturesUnordered::new();
+        self.admit();
         loop {
             let dial_at = self.remotes.values().filter_map(|remote| remote.dial_at).min();
             tokio::select! {
+                Ok(()) = self.roster.changed() => self.admit(),
+                errand = calls.next() => calls.run(errand, &mut self.swarm.behaviour_mut().cluster),
                 event = self.swarm.select_next_some() => {
-                    if let Some((connection, key, stream)) = self.handle(event) {
+                    if let Some((connection, key, stream)) = self.handle(event, &mut calls) {
                         let federation = &federation;
                         links.push(async move {
                             (connection, link::serve(federation, key, stream).await)
@@ -129,6 +133,30 @@ impl Network {
                     self.dial();
                 }
             }
+        }
+    }
+
+    /// Lets in the peers, the members and the holder of the invitation, and nobody else.
+    fn admit(&mut self) {
+        let roster = self.roster.borrow_and_update().clone();
+        let peers = self.peers.iter().map(|peer| (peer.id, peer.route.clone()));
+        let members = roster.members.into_iter().map(|(id, contact)| (id, contact.route));
+        let mut routes = HashMap::<_, Vec<_>>::new();
+        for (id, route) in peers.chain(members).filter(|(id, _)| id != self.swarm.local_peer_id()) {
+            routes.entry(id).or_default().extend(route);
+        }
+        let trusted = &mut self.swarm.behaviour_mut().trusted;
+        for id in trusted.allowed_peers().clone() {
+            if !routes.contains_key(&id) && Some(id) != roster.guest {
+                trusted.disallow_peer(id);
+                self.remotes.remove(&id);
+            }
+        }
+        roster.guest.map(|guest| trusted.allow_peer(guest));
+        for (id, routes) in routes {
+            let Some(key) = signing_key(id) else { continue };
+            trusted.allow_peer(id);
+            self.remotes.entry(id).or_insert_with(|| Remote::new(key)).routes = routes;
         }
     }
 
@@ -151,12 +179,17 @@ impl Network {
     fn handle(
         &mut self,
         event: SwarmEvent<BehaviourEvent>,
+        calls: &mut Calls,
     ) -> Option<(ConnectionId, PublicKey, Stream)> {
         match event {
             SwarmEvent::Behaviour(BehaviourEvent::Stream(opened)) => return self.adopt(opened),
-            SwarmEvent::Behaviour(BehaviourEvent::Ping(ping)) if ping.result.is_err() => {
-                self.swarm.close_connection(ping.connection);
-            }
+            SwarmEvent::Behaviour(BehaviourEvent::Cluster(event)) => calls.handle(event),
+            SwarmEvent::Behaviour(BehaviourEvent::Ping(ping)) => match ping.result {
+                Ok(time) => calls.note_ping(ping.peer, time),
+                // The holder of an invitation, who stays only for a moment.
+                Err(ping::Failure::Unsupported) => {}
+                Err(_) => drop(self.swarm.close_connection(ping.connection)),
+            },
             SwarmEvent::ConnectionClosed {
                 peer_id: peer, connection_id, num_established, ..
             } => {
@@ -166,6 +199,8 @@ impl Network {
                     if clock::now() - link.opened >= LAST_RETRY {
                         remote.retry = FIRST_RETRY;
                     }
+                } else if self.roster.borrow().members.contains_key(&peer) {
+                    debug!(%peer, "a member hung up, and may not have heard of this relay yet");
                 } else if num_established == 0 {
                     warn!(%peer, "a relay hung up; its --peer options must name this relay's id");
                 }
@@ -180,7 +215,7 @@ impl Network {
                 error: ListenError::Denied { .. },
                 ..
             } if !self.remotes.contains_key(&peer) => {
-                info!(%peer, "refused a relay that no --peer names");
+                info!(%peer, "refused a relay that no --peer names and that is not a member");
             }
             _ => {}
         }
@@ -202,6 +237,10 @@ impl Network {
         }
         Some((connection, remote.key, stream))
     }
+}
+
+fn refusal(at: SocketAddr) -> String {
+    format!("cannot listen for peers on {at} (see --peer-listen)")
 }
 
 impl Remote {

@@ -6,6 +6,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
+use feedex_directory::QueryError;
 use tracing::error;
 
 use crate::poller::Refusal;
@@ -27,6 +28,12 @@ impl Failure {
 impl From<FormRejection> for Failure {
     fn from(rejection: FormRejection) -> Self {
         Self::bad_request(rejection.body_text())
+    }
+}
+
+impl From<QueryError> for Failure {
+    fn from(error: QueryError) -> Self {
+        Self::bad_request(error)
     }
 }
 

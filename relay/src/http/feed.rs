@@ -15,8 +15,6 @@ use crate::{poller::Vitals, server::Relay};
 
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 500;
-/// A site's address may redirect, name a feed, and that feed may have moved.
-const MAX_HOPS: usize = 4;
 
 #[derive(Deserialize)]
 pub(super) struct Params {
@@ -55,20 +53,10 @@ pub(super) fn parse_address(input: &str) -> Result<FeedAddress, Failure> {
     FeedAddress::from_input(input, whatwg).map_err(Failure::bad_request)
 }
 
-/// Follows `address` to the feed that it leads to, and waits until that has been fetched once.
 pub(super) async fn resolve(
     relay: &Relay,
-    mut address: FeedAddress,
+    address: FeedAddress,
 ) -> Result<(FeedAddress, Vitals), Failure> {
-    for _ in 0..MAX_HOPS {
-        let mut watch = relay.poller.follow(address.clone())?;
-        let vitals = watch.wait_for(|vitals| vitals.status.is_some()).await;
-        match vitals.map_err(Failure::internal)?.clone() {
-            Vitals { status: Some(FeedStatus::Elsewhere(next)), .. }
-            | Vitals { moved_to: Some(next), .. } => address = next,
-            vitals => return Ok((address, vitals)),
-        }
-    }
     let cause = "The address leads from one place to another without end.";
-    Err(Failure(StatusCode::BAD_GATEWAY, cause.into()))
+    relay.poller.resolve(address).await?.ok_or(Failure(StatusCode::BAD_GATEWAY, cause.into()))
 }

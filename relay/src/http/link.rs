@@ -13,12 +13,14 @@ use feedex_protocol::{FeedAddress, FeedId, FeedStatus, LinkId, Message, limits};
 use tokio::{sync::mpsc, time::Instant};
 use tracing::{debug, error};
 
-use crate::{clock, overlay::Errand, server::Relay};
+use crate::{clock, overlay::Errand, server::Relay, store::Db};
 
 /// How long a tab may leave one message unread.
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long after the relay has refused some of a tab's feeds it tries them again.
 const RETRY: Duration = Duration::from_secs(10);
+/// Entries in the answer to a search.
+const HITS: usize = 20;
 /// Tabs say little, and the library's default of 128 KiB would be most of what each one costs.
 const READ_BUFFER: usize = 2048;
 
@@ -85,6 +87,14 @@ impl Tab<'_> {
                 Errand::Load(load) => {
                     let load = relay.store.read(|db| db.fill(load)).await.inspect_err(log_store)?;
                     relay.overlay.drive(|hub| hub.handle_loaded(link, load));
+                }
+                Errand::Search(id, text) => {
+                    // The page has refused such text already, and told the reader why.
+                    let find = move |db: &Db| {
+                        text.parse().map_or(Ok(Vec::new()), |query| db.find_proofs(&query, HITS))
+                    };
+                    let found = relay.store.read(find).await.inspect_err(log_store)?;
+                    relay.overlay.drive(|hub| hub.handle_found(link, id, found));
                 }
             }
         }

@@ -1,7 +1,9 @@
 //! The relay's routes.
 
 mod analysis;
+mod archive;
 mod assets;
+mod directory;
 mod failure;
 mod feed;
 mod link;
@@ -29,8 +31,14 @@ pub(crate) fn router(relay: Relay) -> Router {
         .route("/api/v1/feed", get(feed::get).post(feed::get))
         .route("/api/v1/analysis", get(analysis::get).post(analysis::get))
         .route("/api/v1/refresh", post(refresh::post))
+        .route("/api/v1/directory", get(directory::search).post(directory::search))
+        .route("/api/v1/recommendations", post(directory::recommend))
+        .route("/api/v1/entries", post(directory::entries))
+        .route("/api/v1/topic", get(directory::topic))
         .route("/api/v1/websub/{feed}/{token}", get(websub::verify).post(websub::push))
         .route("/api/v1/link", get(link::upgrade))
+        .route("/api/v1/archive", get(archive::list))
+        .route("/api/v1/archive/{robot}/{name}", get(archive::download))
         .merge(media)
         .fallback(get(assets::get))
         .with_state(relay)

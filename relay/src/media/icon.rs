@@ -10,7 +10,7 @@ use tokio::task::spawn_blocking;
 use url::Url;
 
 use super::{Error, Image, Media, content_type, lane::Limits, with_password};
-use crate::{clock, store::Icon};
+use crate::{clock, poller::Topic, store::Icon};
 
 pub(super) const LIMITS: Limits = Limits {
     requests: 1024,
@@ -53,6 +53,9 @@ impl Media {
     }
 
     async fn find_icon(&self, feed: &FeedAddress, info: &FeedInfo) -> Result<Option<Bytes>, Error> {
+        if Topic::at(feed).is_some() {
+            return Ok(None);
+        }
         let parse = |url: &Option<String>| Url::parse(url.as_deref()?).ok();
         let root = Url::parse(feed.as_str()).and_then(|feed| feed.join("/"));
         let home = parse(&info.home_page).unwrap_or(root.context("a feed's address is bad")?);

@@ -17,7 +17,10 @@ use feedex_fetch::{
 };
 use feedex_ingest::page;
 use feedex_protocol::{EntryId, FeedAddress, FeedId};
-use tokio::{sync::Semaphore, task::JoinError};
+use tokio::{
+    sync::Semaphore,
+    task::{JoinError, spawn_blocking},
+};
 use tracing::error;
 use url::Url;
 
@@ -96,6 +99,13 @@ impl Media {
             image_memory: Arc::new(Semaphore::new(image::MEMORY)),
             extractor: Arc::new(Semaphore::new(1)),
         })
+    }
+
+    /// The feeds that a page names.
+    pub(crate) async fn feeds_named_by(&self, url: Url) -> Result<Vec<FeedAddress>, Error> {
+        let page = self.fetch_page(url, self.fetch_timeout()).await?;
+        let named = spawn_blocking(move || feedex_ingest::discover(&page.body, &page.url)).await?;
+        Ok(named.iter().filter_map(|url| FeedAddress::from_url(url.as_str()).ok()).collect())
     }
 
     fn fetch_timeout(&self) -> Duration {

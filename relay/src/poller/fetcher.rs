@@ -2,11 +2,13 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, Weak},
-    time::Duration,
+    sync::{Arc, Mutex, MutexGuard, Weak},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail};
+use feedex_balance::Sample;
+use feedex_crawl::Host;
 use feedex_fetch::{
     Body, Client, HeaderMap, Options, Request, Response, StatusCode,
     header::{self, HeaderValue},
@@ -39,6 +41,8 @@ pub(super) struct Fetcher {
     doubtful_slots: Semaphore,
     lanes: Lanes,
     options: Options,
+    /// What whole documents have cost, until a cluster's manager is told. `None` outside one.
+    samples: Option<Mutex<HashMap<Host, Sample>>>,
 }
 
 /// However many doubtful addresses stall, some slots are left for the sound ones.
@@ -89,6 +93,7 @@ impl Fetcher {
             doubtful_slots: Semaphore::new(DOUBTFUL_SLOTS),
             lanes: Lanes::new(options.max_body),
             options,
+            samples: config.cluster.is_shared().then(Mutex::default),
         })
     }
 
@@ -123,6 +128,15 @@ impl Fetcher {
         Ok(self.politely(&host, Standing::Doubtful, request).await?.0.status)
     }
 
+    /// Fetches a feed only to learn what that costs.
+    pub(super) async fn probe(&self, address: &FeedAddress) {
+        let _ = self.get(address, &Validators::default(), 1, Standing::Doubtful).await;
+    }
+
+    pub(super) fn take_samples(&self) -> Vec<(Host, Sample)> {
+        self.samples().map(|mut samples| samples.drain().collect()).unwrap_or_default()
+    }
+
     /// The limits on a fetch, which hold for a push too.
     pub(super) fn options(&self) -> &Options {
         &self.options
@@ -152,7 +166,24 @@ impl Fetcher {
             }
         }
         let host = url.host_str().unwrap_or_default().to_owned();
-        self.politely(&host, standing, self.client.get(Request { url, headers })).await
+        let request = async {
+            let (began, measured) = (Instant::now(), Host::of(&url));
+            let response = self.client.get(Request { url, headers }).await?;
+            if let Some((mut samples, host)) = self.samples().zip(measured)
+                && response.status == StatusCode::OK
+            {
+                let sample = samples.entry(host).or_default();
+                sample.fetches += 1;
+                sample.bytes += response.body.sent_length() as u64;
+                sample.time += began.elapsed();
+            }
+            Ok(response)
+        };
+        self.politely(&host, standing, request).await
+    }
+
+    fn samples(&self) -> Option<MutexGuard<'_, HashMap<Host, Sample>>> {
+        Some(self.samples.as_ref()?.lock().expect("nothing panics under this lock"))
     }
 
     /// Makes a request once it is its host's turn and there is a slot for it.

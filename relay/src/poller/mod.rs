@@ -4,11 +4,13 @@
 
 mod advice;
 mod changes;
+mod duty;
 mod fetcher;
 mod lanes;
 mod pace;
 mod poll;
 mod task;
+mod topic;
 mod websub;
 
 use std::{
@@ -17,9 +19,11 @@ use std::{
     time::Duration,
 };
 
+use feedex_directory::Topics;
 use feedex_protocol::{Bucket, FeedAddress, FeedId, FeedStatus, Rate, Timestamp};
 use tokio::sync::{Semaphore, mpsc, oneshot, watch};
 
+pub(crate) use self::topic::Topic;
 use self::{
     fetcher::{Fetcher, Standing},
     task::Task,
@@ -30,13 +34,15 @@ use crate::{
     federation::Federation,
     keys::Keys,
     overlay::Overlay,
-    store::{Lease, Store},
+    store::{Lease, Listed, Store},
 };
 
 /// Feeds that one relay follows at once.
 const MAX_FEEDS: usize = 100_000;
 /// The minutes' worth of new feeds that may come at once, as when a reader imports a list.
 const NEW_FEEDS_BURST: u64 = 5;
+/// A site's address may redirect, name a feed, and that feed may have moved.
+const MAX_HOPS: usize = 4;
 /// Commands that may wait for one task. Further senders wait for room.
 const COMMANDS: usize = 8;
 
@@ -49,12 +55,18 @@ pub(crate) struct Poller {
     fetcher: Fetcher,
     pushes: Arc<Semaphore>,
     feeds: Mutex<HashMap<FeedId, Followed>>,
+    topics: Mutex<Topics<FeedId>>,
     new_feeds: Mutex<Bucket>,
 }
 
 /// The handle on a feed's task.
 struct Followed {
+    address: FeedAddress,
     wanted_at: Timestamp,
+    /// Its readers at other members, if it is fetched for them.
+    subscribers_elsewhere: Option<u32>,
+    /// Whether another member lists it, so that the directory here has it too.
+    is_listed_elsewhere: bool,
     vitals: watch::Sender<Vitals>,
     lease: watch::Sender<Option<Lease>>,
     commands: mpsc::Sender<Command>,
@@ -71,6 +83,9 @@ pub(crate) struct Vitals {
     pub(crate) due: Option<Timestamp>,
     pub(crate) moved_to: Option<FeedAddress>,
     pub(crate) is_pushed: bool,
+    /// Whether another relay could fetch it in this one's place.
+    is_shared: bool,
+    wish: Option<Duration>,
 }
 
 enum Command {
@@ -81,6 +96,7 @@ enum Command {
     /// Fetch at least this often, for a while.
     Wish(Duration, oneshot::Sender<Vitals>),
     Push(Box<Push>),
+    Matches(Vec<Listed>),
 }
 
 /// Why the relay will not take up a feed just now.
@@ -104,9 +120,20 @@ impl Poller {
         let fetcher = Fetcher::new(&config, contact)?;
         let amount = config.new_feeds_per_minute.into();
         let rate = Rate { amount, per: Duration::from_secs(60), burst: NEW_FEEDS_BURST * amount };
-        let (feeds, new_feeds) = (Mutex::default(), Mutex::new(Bucket::new(rate)));
+        let ((feeds, topics), new_feeds) = (Default::default(), Mutex::new(Bucket::new(rate)));
         let pushes = Arc::new(Semaphore::new(websub::PUSHES));
-        Ok(Self { config, keys, store, overlay, federation, fetcher, pushes, feeds, new_feeds })
+        Ok(Self {
+            config,
+            keys,
+            store,
+            overlay,
+            federation,
+            fetcher,
+            pushes,
+            feeds,
+            topics,
+            new_feeds,
+        })
     }
 
     /// Takes up the feeds that were followed before a restart.
@@ -136,6 +163,24 @@ impl Poller {
         Ok(followed.vitals.subscribe())
     }
 
+    /// Follows `address` to the feed that it leads to, and waits until that has been fetched once.
+    /// Gives `None` if it leads on without end.
+    pub(crate) async fn resolve(
+        self: &Arc<Self>,
+        mut address: FeedAddress,
+    ) -> Result<Option<(FeedAddress, Vitals)>, Refusal> {
+        for _ in 0..MAX_HOPS {
+            let mut watch = self.follow(address.clone())?;
+            let vitals = watch.wait_for(|vitals| vitals.status.is_some()).await;
+            match vitals.expect("a feed that is watched stays followed").clone() {
+                Vitals { status: Some(FeedStatus::Elsewhere(next)), .. }
+                | Vitals { moved_to: Some(next), .. } => address = next,
+                vitals => return Ok(Some((address, vitals))),
+            }
+        }
+        Ok(None)
+    }
+
     /// Has a followed feed fetched, unless it was within `--min-interval` before `asked`.
     pub(crate) async fn refresh(&self, feed: FeedId, asked: Timestamp) -> Option<Vitals> {
         let (done, vitals) = oneshot::channel();
@@ -160,10 +205,27 @@ impl Poller {
     }
 
     fn start(self: &Arc<Self>, address: FeedAddress, wanted_at: Timestamp) -> Followed {
+        if let Some(Ok(topic)) = Topic::at(&address) {
+            self.topics().insert(address.id(), topic.query);
+        }
         let (commands, inbox) = mpsc::channel(COMMANDS);
         let (vitals, lease) = (watch::Sender::default(), watch::Sender::default());
-        tokio::spawn(Task::run(self.clone(), address, vitals.clone(), lease.clone(), inbox));
-        Followed { wanted_at, vitals, lease, commands }
+        tokio::spawn(Task::run(
+            self.clone(),
+            address.clone(),
+            vitals.clone(),
+            lease.clone(),
+            inbox,
+        ));
+        Followed {
+            address,
+            wanted_at,
+            subscribers_elsewhere: None,
+            is_listed_elsewhere: false,
+            vitals,
+            lease,
+            commands,
+        }
     }
 
     /// When the feed was last wanted or, if that was more than `linger` ago, forgets it.
@@ -173,7 +235,10 @@ impl Poller {
         let followed = feeds.get_mut(&feed)?;
         if self.overlay.followers(feed) > 0 || followed.vitals.receiver_count() > 0 {
             followed.wanted_at = now;
-        } else if followed.wanted_at + linger <= now {
+        } else if followed.wanted_at + linger <= now && !followed.is_for_others() {
+            if let Some(Ok(topic)) = Topic::at(&followed.address) {
+                self.topics().remove(feed, &topic.query);
+            }
             feeds.remove(&feed);
             return None;
         }
@@ -189,6 +254,10 @@ impl Poller {
         if let Some(commands) = self.commands(feed) {
             let _ = commands.send(command).await;
         }
+    }
+
+    fn topics(&self) -> MutexGuard<'_, Topics<FeedId>> {
+        self.topics.lock().expect("nothing panics under this lock")
     }
 
     fn feeds(&self) -> MutexGuard<'_, HashMap<FeedId, Followed>> {

@@ -9,7 +9,7 @@ use feedex_schedule::{Fetch, Pattern};
 use tracing::{debug, info};
 
 use super::{
-    Command,
+    Command, Topic,
     changes::{Changes, Judge, Publication, Source},
     fetcher::{Fetched, Found, Standing},
     pace::SHORTEST,
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     clock,
-    store::{Db, FeedRow, Lease, Validators},
+    store::{Db, FeedRow, Lease, Listed, Validators},
 };
 
 impl Task {
@@ -28,12 +28,16 @@ impl Task {
             Source::Return => Validators::default(),
             _ => self.row.validators.clone(),
         };
-        let subscribers = self.poller.overlay.followers(self.feed);
+        let subscribers = self.poller.subscribers(self.feed);
         let is_sound = self.proven && self.row.failures == 0;
         let standing = if is_sound { Standing::Sound } else { Standing::Doubtful };
         self.is_stale = false;
+        let (poller, address) = (&self.poller, &self.row.address);
         let Fetched { found, status, max_age, retry_after, place: _place } =
-            self.poller.fetcher.fetch(&self.row.address, validators, subscribers, standing).await;
+            match Topic::at(address) {
+                Some(topic) => poller.read_topic(topic).await?,
+                None => poller.fetcher.fetch(address, validators, subscribers, standing).await,
+            };
 
         let now = clock::wall();
         let mut row = FeedRow {
@@ -99,6 +103,15 @@ impl Task {
             self.is_stale = true;
             return Ok(());
         };
+        self.ingest_news(document).await
+    }
+
+    pub(super) async fn ingest_matches(&self, matches: Vec<Listed>) -> Result<()> {
+        let Some(Ok(topic)) = Topic::at(&self.row.address) else { return Ok(()) };
+        self.ingest_news(topic.document(matches)).await
+    }
+
+    async fn ingest_news(&self, document: Document) -> Result<()> {
         let publication = self.sign_document(document, Source::Push).await?;
         let address = self.row.address.clone();
         let write = move |db: &Db| publication.store(db, &address).map(|()| publication.bundles);

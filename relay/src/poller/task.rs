@@ -141,6 +141,7 @@ impl Task {
         let done = match command {
             Command::Revive => return self.poll().await,
             Command::Push(push) => return self.ingest_push(*push).await,
+            Command::Matches(matches) => return self.ingest_matches(matches).await,
             Command::Refresh(asked, done) => {
                 if self.row.may_refresh(config, asked) {
                     self.poll().await?;
@@ -171,7 +172,11 @@ impl Task {
         if let Some(relieved_at) = self.cover.relieved_at {
             let [silence, check] =
                 [STANDBY_SILENCE, STANDBY_CHECK].map(|n| config.max_interval.saturating_mul(n));
-            due = due.max(relieved_at + silence + config.fetch_timeout).min(row.fetched_at + check);
+            due = due.max(relieved_at + silence + config.fetch_timeout);
+            // A cluster's members trust each other, and promise a host one visitor.
+            if !self.cover.is_kept {
+                due = due.min(row.fetched_at + check);
+            }
         }
         if self.is_stale {
             due = due.min(row.fetched_at + config.min_interval);
@@ -263,6 +268,8 @@ impl Task {
                 due: self.due(),
                 moved_to: row.moved_to.clone(),
                 is_pushed: row.lease.as_ref().is_some_and(|lease| clock::wall() < lease.expires),
+                is_shared: self.proven && self.share.is_shared(),
+                wish: row.wish.filter(|wish| clock::wall() < wish.until).map(|wish| wish.interval),
             }
         });
     }

@@ -7,8 +7,10 @@ mod activity;
 mod bundles;
 mod entries;
 mod feeds;
+mod listings;
 mod media;
 mod retention;
+mod search;
 
 use std::{
     fs::{DirBuilder, File},
@@ -18,21 +20,25 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, TransactionBehavior};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Notify};
 
 pub(crate) use self::{
     entries::Known,
     feeds::{FeedRow, Lease, Validators, Wish},
+    listings::Ground,
     media::Icon,
+    search::Listed,
 };
 
 /// Each runs once, in order. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), feedex_directory::SCHEMA, include_str!("migrations/3.sql")];
 
 #[derive(Clone)]
 pub(crate) struct Store {
     writer: Arc<Mutex<Connection>>,
     reader: Arc<Mutex<Connection>>,
+    written: Arc<Notify>,
     /// Two relays on one folder would sign different bundles with one key.
     _lock: Arc<File>,
 }
@@ -50,6 +56,7 @@ impl Store {
         Ok(Self {
             writer: Arc::new(Mutex::new(writer)),
             reader: Arc::new(Mutex::new(connect(&path)?)),
+            written: Arc::default(),
             _lock: Arc::new(lock),
         })
     }
@@ -74,7 +81,14 @@ impl Store {
         &self,
         work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        transact(&self.writer, TransactionBehavior::Immediate, work).await
+        transact(&self.writer, TransactionBehavior::Immediate, work)
+            .await
+            .inspect(|_| self.written.notify_one())
+    }
+
+    /// Waits for a write since this last returned. There may be only one caller.
+    pub(crate) async fn written(&self) {
+        self.written.notified().await;
     }
 }
 
@@ -124,7 +138,7 @@ fn create(folder: &Path) -> Result<PathBuf> {
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
 }
 

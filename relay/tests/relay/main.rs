@@ -4,6 +4,7 @@ mod api;
 mod articles;
 mod asking;
 mod bounds;
+mod crawling;
 mod data;
 mod federation;
 mod guard;

@@ -31,6 +31,7 @@ pub(super) enum Job {
     Load(LinkId, Load),
     SetStatus(FeedId, FeedStatus),
     RememberNeighbours,
+    RememberSiblings(Vec<String>),
     FollowMoves,
 }
 
@@ -40,7 +41,10 @@ impl Job {
             Self::Keep(bundle, _) => Some(bundle.header().feed),
             Self::Load(_, load) => Some(load.chain().feed),
             Self::SetStatus(feed, _) => Some(*feed),
-            Self::ReadChoices | Self::RememberNeighbours | Self::FollowMoves => None,
+            Self::ReadChoices
+            | Self::RememberNeighbours
+            | Self::RememberSiblings(_)
+            | Self::FollowMoves => None,
         }
     }
 }
@@ -196,6 +200,7 @@ async fn run(handle: &Handle, store: &Store, job: Job) -> Result<()> {
             store.follow_moves().await?;
             post(true);
         }
+        Job::RememberSiblings(siblings) => store.set_siblings(siblings).await?,
         Job::RememberNeighbours => {
             let acquaintances = handle.with(|node| node.peer.acquaintances()).unwrap_or_default();
             store.set_acquaintances(&acquaintances).await?;

@@ -4,6 +4,7 @@
 //! carries out what the peer asks.
 
 mod channel;
+mod discovery;
 mod jobs;
 mod socket;
 
@@ -20,6 +21,7 @@ use web_sys::EventTarget;
 
 use self::{
     channel::Channel,
+    discovery::Discovery,
     jobs::{Job, Jobs},
     socket::Socket,
 };
@@ -80,6 +82,7 @@ async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: b
         u64::from_le_bytes(browser::random()?),
     );
     peer.rejoin(store.acquaintances().await?);
+    let socket = Socket::new(relay, store.siblings().await?);
 
     let handle = tabs.node.get_or_init(|| Handle(Rc::default())).clone();
     handle.0.replace(Some(Node {
@@ -87,7 +90,7 @@ async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: b
         peer,
         store,
         tabs,
-        socket: Socket::new(relay),
+        socket,
         channels: Vec::new(),
         jobs: Jobs::default(),
         followed: Vec::new(),
@@ -104,6 +107,7 @@ async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: b
         node.enqueue(Job::ReadChoices);
         node.connect();
         node.post_status();
+        node.discover(&Discovery::Nearby);
     });
     Ok(())
 }
@@ -178,10 +182,19 @@ impl Node {
             Event::Store(bundle, via) => self.enqueue(Job::Keep(bundle, via)),
             Event::Load(link, load) => self.enqueue(Job::Load(link, load)),
             Event::Status(feed, status) => self.enqueue(Job::SetStatus(feed, status)),
-            Event::Connected { stun_port } => self.socket.welcomed(stun_port),
+            Event::Connected { stun_port } => self.welcomed(stun_port),
+            Event::Siblings(siblings) => self.set_siblings(siblings),
             Event::CreateOffer(link) => self.create_channel(link, None),
             Event::CreateAnswer(link, offer) => self.create_channel(link, Some(offer)),
             Event::AcceptAnswer(link, answer) => self.accept_answer(link, &answer),
+            Event::Listings | Event::Votes => self.discover(&Discovery::Nearby),
+            Event::Search(search, text) => {
+                self.discover(&Discovery::Asked { search: search.0.to_string(), text: &text });
+            }
+            Event::Hit(search, address, hit, via) => self.show_hit(search, &address, &hit, via),
+            Event::SearchEnded(search) => {
+                self.discover(&Discovery::Ended { search: search.0.to_string() });
+            }
         }
     }
 

@@ -1,4 +1,6 @@
 //! The WebSocket to the relay, which is opened again whenever it ends.
+//!
+//! While the page's own relay is away, the others of its cluster are tried in turn.
 
 use std::time::Duration;
 
@@ -7,7 +9,7 @@ use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use web_sys::{BinaryType, Url, WebSocket};
 
-use super::{Node, Traffic, payload};
+use super::{Job, Node, Traffic, payload};
 use crate::browser;
 
 /// The wait before the first retry and the longest. Each is shortened at random by up to half, so
@@ -16,7 +18,13 @@ const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(20);
 
 pub(super) struct Socket {
-    url: String,
+    /// The page's own relay, then its siblings.
+    urls: Vec<String>,
+    /// Which of them is in use or is tried next.
+    turn: usize,
+    /// A second socket that looks for the page's own relay, and the wait for the next look.
+    scout: Option<(WebSocket, EventListener)>,
+    homing: Option<Timeout>,
     open: Option<Open>,
     retry: Option<Timeout>,
     backoff: Duration,
@@ -38,9 +46,13 @@ impl Drop for Open {
 }
 
 impl Socket {
-    pub(super) fn new(url: String) -> Self {
+    pub(super) fn new(url: String, mut siblings: Vec<String>) -> Self {
+        siblings.insert(0, url);
         Self {
-            url,
+            urls: siblings,
+            turn: 0,
+            scout: None,
+            homing: None,
             open: None,
             retry: None,
             backoff: FIRST_RETRY,
@@ -61,19 +73,55 @@ impl Socket {
         }
     }
 
-    pub(super) fn welcomed(&mut self, stun_port: Option<u16>) {
-        self.backoff = FIRST_RETRY;
-        self.stun = Url::new(&self.url)
-            .ok()
-            .zip(stun_port)
-            .map(|(url, port)| format!("stun:{}:{port}", url.hostname()));
+    fn url(&self) -> &str {
+        &self.urls[self.turn]
     }
 }
 
 impl Node {
+    pub(super) fn welcomed(&mut self, stun_port: Option<u16>) {
+        self.socket.backoff = FIRST_RETRY;
+        self.socket.stun = Url::new(self.socket.url())
+            .ok()
+            .zip(stun_port)
+            .map(|(url, port)| format!("stun:{}:{port}", url.hostname()));
+        self.look_homeward();
+    }
+
+    /// Only the page's own relay says where else to go.
+    pub(super) fn set_siblings(&mut self, mut siblings: Vec<String>) {
+        if self.socket.turn > 0 {
+            return;
+        }
+        self.socket.urls.truncate(1);
+        // Its tabs then spread over them all.
+        let first = (js_sys::Math::random() * siblings.len() as f64) as usize;
+        self.socket.urls.extend(siblings.split_off(first));
+        self.socket.urls.extend(siblings);
+        self.enqueue(Job::RememberSiblings(self.socket.urls[1..].to_vec()));
+    }
+
+    /// Images and full text come only from the page's own relay, so a tab goes back to it.
+    fn look_homeward(&mut self) {
+        if let Some((scout, _)) = self.socket.scout.take() {
+            let _ = scout.close();
+        }
+        self.socket.homing = (self.socket.turn > 0).then(|| {
+            self.handle.after(LAST_RETRY, |node| {
+                node.look_homeward();
+                let Ok(scout) = WebSocket::new(&node.socket.urls[0]) else { return };
+                let on_open = node.handle.listen(&scout, "open", |node, _| {
+                    (node.socket.turn, node.socket.open) = (0, None);
+                    node.connect();
+                });
+                node.socket.scout = Some((scout, on_open));
+            })
+        });
+    }
+
     pub(super) fn connect(&mut self) {
         self.socket.retry = None;
-        let Ok(socket) = WebSocket::new(&self.socket.url) else {
+        let Ok(socket) = WebSocket::new(self.socket.url()) else {
             return self.reconnect_later();
         };
         socket.set_binary_type(BinaryType::Arraybuffer);
@@ -97,7 +145,10 @@ impl Node {
         let backoff = self.socket.backoff;
         let wait = backoff / 1024 * (512.0 + 512.0 * js_sys::Math::random()) as u32;
         self.socket.open = None;
-        self.socket.backoff = LAST_RETRY.min(backoff * 2);
+        self.socket.turn = (self.socket.turn + 1) % self.socket.urls.len();
+        if self.socket.turn == 0 {
+            self.socket.backoff = LAST_RETRY.min(backoff * 2);
+        }
         self.socket.retry = Some(self.handle.after(wait, Self::connect));
     }
 }

@@ -5,7 +5,7 @@ use idb::KeyRange;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 
-use super::{BUNDLES, FEED_STORES, FEEDS, Store, rows, transaction::row};
+use super::{Arrival, BUNDLES, FEED_STORES, FEEDS, Store, rows, transaction::row};
 use crate::error::{Error, Result};
 
 impl Store {
@@ -19,7 +19,8 @@ impl Store {
     ) -> Result<bool> {
         let feed_key = FeedKey::new(address);
         // A record from a later release stays in its bundle, where that release can find it.
-        let records: Vec<_> = bundle.records().flat_map(|sealed| feed_key.open(sealed)).collect();
+        let open = |(slot, sealed)| Some((slot, feed_key.open(sealed).ok()?));
+        let records: Vec<_> = bundle.records().enumerate().filter_map(open).collect();
         let (reference, fetched) = (bundle.reference(), bundle.header().fetched);
         let id = reference.chain.feed.to_string();
 
@@ -36,10 +37,12 @@ impl Store {
         });
         feed.chains[at].insert(bundle.span());
 
-        for record in records {
+        for (slot, record) in records {
             match record {
                 Record::Entry { entry, date } => {
-                    transaction.post_entry(&id, &entry, date, fetched, via)?
+                    let (signer, number) = (reference.chain.signer, reference.number.0);
+                    let proof = Some(format!("{id}/{signer}/{number}/{slot}"));
+                    transaction.post(&Arrival::entry(bundle, &entry, date, via, None, proof))?;
                 }
                 // Bundles come in any order, and a feed that moved may since have moved back.
                 _ if fetched.0 < feed.fetched => {}
@@ -74,6 +77,25 @@ impl Store {
             }
         }
         transaction.commit().await
+    }
+
+    /// The bundle that an entry's `proof` names, pruned to that entry, if it is still kept.
+    pub(crate) async fn prove(&self, proof: &str) -> Result<Option<Bundle>> {
+        let mut parts = proof.split('/');
+        let mut parse = || {
+            let chain =
+                ChainId { feed: parts.next()?.parse().ok()?, signer: parts.next()?.parse().ok()? };
+            let [number, slot] =
+                [parts.next()?, parts.next()?].map(|part| part.parse::<u64>().ok());
+            Some((bundle_key(chain, Number(number?)), slot?))
+        };
+        let Some((key, slot)) = parse() else { return Ok(None) };
+        let Some(bytes) = self.read(&[BUNDLES])?.get_raw(BUNDLES, &key).await? else {
+            return Ok(None);
+        };
+        let bundle =
+            Bundle::from_bytes(&Uint8Array::from(bytes).to_vec()).map_err(Error::because)?;
+        Ok(Some(bundle.pruned(|at| at as u64 == slot)))
     }
 
     pub(crate) async fn fill(&self, load: &mut Load) -> Result<()> {

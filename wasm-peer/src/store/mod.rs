@@ -1,5 +1,6 @@
 //! The peer's IndexedDB database. `docs/architecture.md` lists what is in it.
 
+mod arrival;
 mod bundles;
 mod decode;
 mod inbox;
@@ -12,7 +13,10 @@ use std::cell::Cell;
 
 use idb::{Database, DatabaseEvent, Factory, ObjectStoreParams};
 
-pub(crate) use self::subscriptions::{Followed, Progress};
+pub(crate) use self::{
+    arrival::{Arrival, Origin},
+    subscriptions::{Followed, Progress},
+};
 use crate::error::{Error, Result};
 
 const NAME: &str = "feedex";

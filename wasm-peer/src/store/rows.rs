@@ -72,38 +72,3 @@ impl Chain {
             spans.iter().flat_map(|span| [span.after.0 as f64, span.upto.0 as f64]).collect();
     }
 }
-
-/// The `Arrival` of `api.d.ts`, keyed by a rising number.
-#[derive(Serialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
-pub(super) enum Arrival<'a> {
-    Entry {
-        feed: &'a str,
-        id: &'a str,
-        fingerprint: &'a str,
-        title: &'a str,
-        excerpt: &'a str,
-        url: Option<&'a str>,
-        image: Option<&'a str>,
-        authors: &'a [String],
-        date: f64,
-        fetched: f64,
-        via: &'a str,
-        html: &'a str,
-        attachments: Vec<Attachment<'a>>,
-    },
-    Left {
-        feed: &'a str,
-        title: &'a str,
-        to: Option<&'a str>,
-    },
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Attachment<'a> {
-    pub(super) url: &'a str,
-    pub(super) mime_type: &'a str,
-    pub(super) size: Option<f64>,
-    pub(super) duration: Option<u32>,
-}

@@ -11,6 +11,8 @@ const SEED: &str = "seed";
 const RELAY_ONLY: &str = "relayOnly";
 /// For each past neighbour, its key and then the feeds that were shared.
 const ACQUAINTANCES: &str = "acquaintances";
+/// The WebSocket addresses of the other relays in the cluster.
+const SIBLINGS: &str = "siblings";
 
 impl Store {
     /// The peer's key, which is made on first use.
@@ -53,6 +55,14 @@ impl Store {
         };
         let rows: Vec<_> = acquaintances.iter().map(row).collect();
         self.set(ACQUAINTANCES, &serde_wasm_bindgen::to_value(&rows)?).await
+    }
+
+    pub(crate) async fn siblings(&self) -> Result<Vec<String>> {
+        Ok(self.read(&[SETTINGS])?.get(SETTINGS, &SIBLINGS.into()).await?.unwrap_or_default())
+    }
+
+    pub(crate) async fn set_siblings(&self, siblings: Vec<String>) -> Result<()> {
+        self.set(SIBLINGS, &serde_wasm_bindgen::to_value(&siblings)?).await
     }
 
     async fn setting(&self, name: &str) -> Result<Option<JsValue>> {

@@ -7,7 +7,7 @@ use js_sys::{Array, Object, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 
 use super::{
-    BUNDLES, FEED_STORES, FEEDS, SUBSCRIPTIONS, Store, rows,
+    Arrival, BUNDLES, FEED_STORES, FEEDS, SUBSCRIPTIONS, Store, rows,
     transaction::{Transaction, row, under},
 };
 use crate::{
@@ -61,6 +61,17 @@ impl Store {
     pub(crate) async fn unsubscribe(&self, feed: &str) -> Result<()> {
         let transaction = self.write(FEED_STORES)?;
         transaction.bury(feed, None).await?;
+        transaction.commit().await
+    }
+
+    /// Wants all of a feed's past. The new stamp has the peer start on it afresh.
+    pub(crate) async fn want_history(&self, feed: &str) -> Result<()> {
+        let transaction = self.write(&[SUBSCRIPTIONS])?;
+        let earlier = transaction.subscription(&feed.into()).await?;
+        if earlier.address.is_some() {
+            let wider = rows::Subscription { at: earlier.at + 1, since: 0, ..earlier };
+            transaction.put(SUBSCRIPTIONS, &feed.into(), &wider)?;
+        }
         transaction.commit().await
     }
 
@@ -194,7 +205,7 @@ impl Transaction {
     async fn bury(&self, feed: &str, moved_to: Option<String>) -> Result<()> {
         let key = feed.into();
         let title = self.feed(&key).await?.unwrap_or_default().title;
-        self.post(&rows::Arrival::Left { feed, title: &title, to: moved_to.as_deref() })?;
+        self.post(&Arrival::Left { feed, title: &title, to: moved_to.as_deref() })?;
         let earlier = self.subscription(&key).await?;
         let tombstone = rows::Subscription {
             moved_to,

@@ -59,6 +59,7 @@ const Backup = v.object({
       id,
       fingerprint: id,
       source: optionalText,
+      origin: v.optional(v.object({ title: v.string(), address: v.string() })),
       title: v.string(),
       excerpt: v.string(),
       url: optionalText,
@@ -99,7 +100,7 @@ export async function writeBackup(reader: Reader, library: Library): Promise<str
   };
   const marked = catalogue.cards.filter(({ readAt, starredAt }) => readAt > 0 || starredAt > 0);
   for (const stored of await library.entries(marked)) {
-    const { key, link: _, ...entry } = stored;
+    const { key, link: _link, proof: _proof, ...entry } = stored;
     const card = catalogue.get(key);
     if (card) backup.marks.push({ feed: entry.feed, id: entry.id, ...marksOf(card) });
     const content = card?.starred ? await library.content(stored) : undefined;

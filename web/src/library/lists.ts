@@ -5,7 +5,7 @@ import { type Card, feedNumber, isUnread } from "./catalogue";
 import type { Place } from "./database";
 
 export type List =
-  | { kind: "all" | "unread" | "starred" | "muted" }
+  | { kind: "all" | "unread" | "starred" | "muted" | "popular" }
   | { kind: "feed"; feed: string }
   | { kind: "folder"; path: string[] }
   | { kind: "search"; query: string };

@@ -1,9 +1,10 @@
 // Queries: words that must all appear, "phrases" in quotes, and -words that must not.
 
-import type { Card, Catalogue } from "./catalogue";
+import type { FullEntry } from "feedex-peer";
+import { type Card, type Catalogue, feedNumber } from "./catalogue";
 import type { Database } from "./database";
 import { bisect, type Hits, lookUp } from "./postings";
-import { authorTerms, fields, phraseTerms, tokens } from "./terms";
+import { authorTerms, fields, phraseTerms, tokens, weigh } from "./terms";
 
 export const MAX_QUERY_LENGTH = 200;
 export const MAX_RESULTS = 200;
@@ -39,6 +40,11 @@ export function matches({ wanted, unwanted }: Query, terms: Map<number, number>)
   return hasAll(wanted) && !unwanted.some(hasAll);
 }
 
+/** Whether a search would find this entry, were it stored. */
+export function isMatch(query: Query, entry: FullEntry): boolean {
+  return matches(query, weigh(entry, entry)) && hasPhrases(fields(entry, entry), query.long);
+}
+
 /** The entries that match, a page at a time: best first, and the later filed among equals. */
 export async function* candidates(
   database: Database,
@@ -72,17 +78,19 @@ export async function* candidates(
   }
 }
 
-/** The best matches that are not muted. */
+/** The best matches that are not muted or, for another peer, those in some `feeds`. */
 export async function search(
   database: Database,
   catalogue: Catalogue,
   text: string,
+  feeds?: string[],
 ): Promise<Card[]> {
+  const numbers = feeds && new Set(feeds.map(feedNumber));
   const [query, results] = [parseQuery(text), [] as Card[]];
   if (query.wanted.length === 0) return results;
   let confirmed = 0;
   for await (const page of candidates(database, catalogue, query)) {
-    const shown = page.filter((card) => !card.muted || card.starred);
+    const shown = page.filter((card) => numbers?.has(card.feed) ?? (!card.muted || card.starred));
     results.push(...(query.long.length > 0 ? await confirm(database, shown, query.long) : shown));
     confirmed += query.long.length > 0 ? shown.length : 0;
     if (results.length >= MAX_RESULTS || confirmed >= MAX_CONFIRMED) break;
@@ -96,17 +104,20 @@ function weight({ keys, weights }: Hits, key: number): number {
   return keys[at] === key ? (weights[at] as number) : Number.NaN;
 }
 
+function hasPhrases(parts: string[][], phrases: string[][]): boolean {
+  const text = parts.map((part) => ` ${part.join(" ")} `).join("\n");
+  return phrases.every((phrase) => text.includes(` ${phrase.join(" ")} `));
+}
+
 async function confirm(database: Database, cards: Card[], phrases: string[][]): Promise<Card[]> {
   const transaction = database.transaction(["entries", "contents"]);
-  const hasPhrases = async ({ key }: Card): Promise<boolean> => {
+  const isConfirmed = async ({ key }: Card): Promise<boolean> => {
     const [entry, content] = await Promise.all([
       transaction.objectStore("entries").get(key),
       transaction.objectStore("contents").get(key),
     ]);
-    const parts = entry && content ? fields(entry, content) : [];
-    const text = parts.map((part) => ` ${part.join(" ")} `).join("\n");
-    return phrases.every((phrase) => text.includes(` ${phrase.join(" ")} `));
+    return hasPhrases(entry && content ? fields(entry, content) : [], phrases);
   };
-  const verdicts = await Promise.all(cards.map(hasPhrases));
+  const verdicts = await Promise.all(cards.map(isConfirmed));
   return cards.filter((_, index) => verdicts[index]);
 }

@@ -14,6 +14,7 @@ import { Help } from "./Help";
 import { Network } from "./Network";
 import { Notices } from "./Notices";
 import { type Episode, PlayContext, Player } from "./Player";
+import { Popular } from "./Popular";
 import { Settings } from "./Settings";
 import { StatusBar } from "./StatusBar";
 import { Subscribe } from "./Subscribe";
@@ -66,7 +67,8 @@ export function App(): JSX.Element {
 
 function View({ route, first }: { route: Route; first: boolean }): JSX.Element {
   const { feeds } = useLive("library");
-  if (route.view === "subscribe") return <Subscribe offered={route.offered} first={first} />;
+  if (route.view === "subscribe")
+    return <Subscribe key={route.offered} offered={route.offered} first={first} />;
   if (route.view === "network") return <Network feeds={feeds} />;
   if (route.view === "settings") return <Settings />;
   if (route.view === "about") return <FeedPage key={route.feed} feed={feeds.get(route.feed)} />;
@@ -75,11 +77,15 @@ function View({ route, first }: { route: Route; first: boolean }): JSX.Element {
     route.view === "list" ? route : { list: { kind: "all" } as const, entry: undefined };
   return (
     <>
-      <EntryList
-        key={list.kind === "search" ? list.kind : listHref(list)}
-        list={list}
-        open={entry}
-      />
+      {list.kind === "popular" ? (
+        <Popular open={entry} />
+      ) : (
+        <EntryList
+          key={list.kind === "search" ? list.kind : listHref(list)}
+          list={list}
+          open={entry}
+        />
+      )}
       {entry ? (
         <EntryPane key={`${entry.feed}/${entry.id}`} entryKey={entry} list={list} />
       ) : (

@@ -13,6 +13,7 @@ import { refresh } from "../relay";
 import { aboutHref, type EntryKey, listHref, replaceRoute } from "../route";
 import { Icon } from "./Icon";
 import { IconButton } from "./IconButton";
+import { NetworkSearch } from "./NetworkSearch";
 import { PageBar } from "./PageBar";
 import { RenameFolder } from "./RenameFolder";
 import { Rows } from "./Rows";
@@ -24,6 +25,7 @@ const TITLES = {
   unread: "Unread",
   starred: "Starred",
   muted: "Muted",
+  popular: "Popular nearby",
   search: "Search",
 };
 
@@ -82,6 +84,11 @@ export function EntryList({ list, open }: { list: List; open: EntryKey | undefin
     });
     setRefreshing(false);
   };
+  const loadHistory = (): Promise<void> =>
+    live.attempt(async (reader) => {
+      if (feed) await reader.loadHistory(feed.id);
+      live.notify({ text: "Older entries come from neighbours and the relay, if they hold any." });
+    });
   useKeys({ A: markAllRead, r: refreshFeeds });
 
   const title =
@@ -106,6 +113,7 @@ export function EntryList({ list, open }: { list: List; open: EntryKey | undefin
         )}
         <IconButton icon="check" label="Mark all read" onClick={markAllRead} />
         {list.kind === "folder" && <RenameFolder path={list.path} feeds={feeds} />}
+        {feed && <IconButton icon="history" label="Load older entries" onClick={loadHistory} />}
         {feed && (
           <a
             class="button square"
@@ -129,11 +137,13 @@ export function EntryList({ list, open }: { list: List; open: EntryKey | undefin
       ) : (
         <p class="empty">{emptiness(list, feeds, hidesRead)}</p>
       )}
+      {query.trim() && <NetworkSearch query={query} open={open} />}
     </section>
   );
 }
 
 function emptiness(list: List, feeds: Subscription[], hidesRead: boolean): string {
+  if (list.kind === "search" && list.query) return "No stored entry matches.";
   if (list.kind === "search")
     return 'Search every stored entry for words, "exact phrases" and -unwanted words.';
   if (list.kind === "starred") return "Star an entry to keep it for good.";

@@ -2,11 +2,13 @@
 
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { currentVotes, keyOf, toggleVote } from "../discovery";
 import { sentence } from "../format";
 import { useKeys } from "../keys";
 import type { Content, StoredEntry } from "../library/database";
 import type { List } from "../library/lists";
 import { useAnswer, useLive } from "../live";
+import { usePreferences } from "../preferences";
 import { extractArticle } from "../relay";
 import { type EntryKey, listHref } from "../route";
 import { webAddress } from "../sanitise";
@@ -34,6 +36,8 @@ export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }
     return entry && content ? { entry, content, twins: await library.entries(twins) } : null;
   }, [live.version]);
   const entry = latest?.entry;
+  const { discoverer } = useLive("discovery");
+  const found = latest === null ? discoverer.find(entryKey.feed, entryKey.id) : undefined;
   const card = entry && library.catalogue.get(entry.key);
 
   const markRead = (read: boolean): unknown =>
@@ -62,7 +66,7 @@ export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }
     setArticle("shown");
   };
 
-  const original = webAddress(entry?.url);
+  const original = webAddress((entry ?? found)?.url);
   useKeys({
     m: () => markRead(!card?.read),
     s: star,
@@ -84,23 +88,24 @@ export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }
             </button>
           </>
         )}
+        {entry && discoverer.listed.has(entry.feed) && <Recommend entryKey={entryKey} />}
+        {original && entry && (
+          <button
+            type="button"
+            class="button"
+            aria-pressed={showsArticle}
+            disabled={article === "loading"}
+            onClick={toggleArticle}
+          >
+            <Icon name="text" />
+            <span class="label">Full text</span>
+          </button>
+        )}
         {original && (
-          <>
-            <button
-              type="button"
-              class="button"
-              aria-pressed={showsArticle}
-              disabled={article === "loading"}
-              onClick={toggleArticle}
-            >
-              <Icon name="text" />
-              <span class="label">Full text</span>
-            </button>
-            <a class="button" href={original} target="_blank" rel="noopener noreferrer">
-              <Icon name="outward" />
-              <span class="label">Open original</span>
-            </a>
-          </>
+          <a class="button" href={original} target="_blank" rel="noopener noreferrer">
+            <Icon name="outward" />
+            <span class="label">Open original</span>
+          </a>
         )}
       </header>
       {problem && (
@@ -112,8 +117,24 @@ export function EntryPane({ entryKey, list }: { entryKey: EntryKey; list: List }
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
       <div ref={scroller} class="scroller" tabIndex={0}>
         {latest && <Story {...latest} showsArticle={showsArticle} />}
-        {latest === null && <p class="empty">This entry is not stored in this browser.</p>}
+        {found && <Story entry={found} content={found} twins={[]} showsArticle={false} />}
+        {latest === null && !found && (
+          <p class="empty">This entry is not stored in this browser.</p>
+        )}
       </div>
     </section>
+  );
+}
+
+function Recommend({ entryKey }: { entryKey: EntryKey }): JSX.Element {
+  usePreferences();
+  const key = keyOf(entryKey);
+  return (
+    <IconButton
+      icon="vote"
+      label="Recommend to readers nearby"
+      pressed={key in currentVotes()}
+      onClick={() => toggleVote(key)}
+    />
   );
 }

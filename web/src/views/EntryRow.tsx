@@ -33,7 +33,8 @@ export function EntryRow({
 }: Props): JSX.Element {
   const live = useReader();
   const feed = live.feeds.get(entry.feed);
-  const source = list.kind === "feed" ? undefined : (feed?.name ?? entry.source);
+  const source =
+    entry.origin?.title ?? (list.kind === "feed" ? undefined : (feed?.name ?? entry.source));
   const minute = Math.floor(now / 60_000);
   const body = useMemo(() => {
     const [toggle, image] = [card.read ? "Mark unread" : "Mark read", webAddress(entry.image)];

@@ -40,6 +40,7 @@ export function FeedList({ unread, ...props }: Props & { unread: number }): JSX.
               [{ kind: "all" }, "All entries", "all"],
               [{ kind: "unread" }, "Unread", "unread"],
               [{ kind: "starred" }, "Starred", "star"],
+              [{ kind: "popular" }, "Popular nearby", "vote"],
               [search, "Search", "search"],
             ] as const
           ).map(([list, name, icon]) => (

@@ -8,6 +8,7 @@ import { useReader } from "../live";
 import { type Analysis, analyse, refresh } from "../relay";
 import { listHref } from "../route";
 import { webAddress } from "../sanitise";
+import { publicAddress } from "../topics";
 import { PageBar } from "./PageBar";
 import { Publishing } from "./Publishing";
 import { Unsubscribe } from "./Unsubscribe";
@@ -68,7 +69,7 @@ function About({ feed }: { feed: Subscription }): JSX.Element {
             Visit the site
           </a>
         )}
-        <code>{feed.address.replace(/\/\/[^/]*@/, "//…@")}</code>
+        <code>{publicAddress(feed.address).replace(/\/\/[^/]*@/, "//…@")}</code>
       </p>
       <Naming feed={feed} />
 

@@ -13,6 +13,7 @@ export const ICONS = {
   down: "M6 9l6 6 6-6",
   edit: "M4 20l1-4L16 5l3 3L8 19z",
   file: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  history: "M5 12a7 7 0 1 0 2.3-5.2L5 9M5 4v5h5M12 8v4l3 2",
   neighbour: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
   outward: "M7 17L17 7M9 7h8v8",
   play: "M8 5v14l11-7z",
@@ -23,6 +24,7 @@ export const ICONS = {
   text: "M6 3h9l4 4v14H6zM9 12h7M9 16h7",
   relay: "M4 5h16v6H4zM4 13h16v6H4zM8 8h.01M8 16h.01",
   unread: "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14z",
+  vote: "M4 11h4v9H4zM8 11l4-7c2 0 2.5 1.5 2 3l-.5 3H19l1 2-2.5 8H8",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
 };
 

@@ -10,7 +10,7 @@ import { StorageUse } from "./StorageUse";
 import { ExportOpml, ImportOpml, RestoreBackup, SaveBackup } from "./Transfer";
 
 export function Settings(): JSX.Element {
-  const { theme } = usePreferences();
+  const { theme, searchMethod } = usePreferences();
   return (
     <section class="pane">
       <PageBar title="Settings" />
@@ -58,6 +58,21 @@ export function Settings(): JSX.Element {
             label="Load images straight from publishers, who then see your IP address"
           />
           <Privacy />
+
+          <h2>Searching the network</h2>
+          <label class="labelled">
+            Method
+            <select
+              value={searchMethod}
+              onChange={({ currentTarget: { value } }) =>
+                setPreferences({ searchMethod: value as Preferences["searchMethod"] })
+              }
+            >
+              <option value="">The default</option>
+              <option value="iterative">Iterative: ask each peer</option>
+              <option value="recursive">Recursive: peers pass it on</option>
+            </select>
+          </label>
         </div>
       </div>
     </section>

@@ -1,5 +1,6 @@
 // An entry as it is read: its heading, its files and its text.
 
+import type { Entry } from "feedex-peer";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { fullDate } from "../format";
@@ -7,14 +8,14 @@ import type { Content, StoredEntry } from "../library/database";
 import { useReader } from "../live";
 import { preferences } from "../preferences";
 import { imageAddress } from "../relay";
-import { entryHref, listHref } from "../route";
+import { entryHref, listHref, offerHref } from "../route";
 import { sanitise } from "../sanitise";
 import { Attachments } from "./Attachments";
 import { FeedIcon } from "./FeedIcon";
 import { Via } from "./Via";
 
 interface Props {
-  entry: StoredEntry;
+  entry: Entry & { source?: string; pass?: string };
   content: Content;
   twins: StoredEntry[];
   showsArticle: boolean;
@@ -32,7 +33,9 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
   useLayoutEffect(() => {
     const fragment = sanitise(
       html,
-      images === "direct" ? undefined : (url) => imageAddress(entry, feed, url),
+      images === "direct"
+        ? undefined
+        : (url) => imageAddress(entry, feed ?? { pass: entry.pass ?? "" }, url),
     );
     for (const image of fragment.querySelectorAll("img")) {
       image.addEventListener("error", () =>
@@ -51,7 +54,7 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
             <bdi>{feed.name}</bdi>
           </a>
         ) : (
-          <bdi class="story-feed">{entry.source}</bdi>
+          <bdi class="story-feed">{entry.source ?? entry.origin?.title}</bdi>
         )}
         {entry.title && (
           <h1 dir="auto" lang={feed?.language}>
@@ -61,7 +64,8 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
         <p class="details">
           {entry.authors.length > 0 && <bdi>{entry.authors.join(", ")}</bdi>}
           <time dateTime={new Date(entry.date).toISOString()}>{fullDate(entry.date)}</time>
-          <Via entry={entry} />
+          {entry.via && <Via entry={entry} />}
+          {entry.origin && <Origin {...entry.origin} />}
           {twins.map((twin) => (
             <a
               key={twin.key}
@@ -84,5 +88,17 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
         </p>
       )}
     </div>
+  );
+}
+
+/** The feed that an entry of a topic or a search was published in. */
+function Origin({ title, address }: { title: string; address: string }): JSX.Element {
+  const { feeds, reader } = useReader();
+  const feed = feeds.get(reader.identify(address));
+  const href = feed ? listHref({ kind: "feed", feed: feed.id }) : offerHref(address);
+  return (
+    <a class="twin" href={href}>
+      {feed ? "From" : "Follow"} <bdi>{feed?.name ?? title}</bdi>
+    </a>
   );
 }

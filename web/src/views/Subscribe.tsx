@@ -6,6 +6,7 @@ import { sentence } from "../format";
 import { useReader } from "../live";
 import logo from "../logo.svg";
 import { FEEDS_HREF, listHref, replaceRoute } from "../route";
+import { Directory, Suggestions } from "./Directory";
 import { Icon } from "./Icon";
 import { Privacy } from "./Privacy";
 import { ImportOpml, RestoreBackup } from "./Transfer";
@@ -25,12 +26,11 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
   const id = useId();
   useEffect(() => input.current?.focus(), []);
 
-  const submit = async (event: Event): Promise<void> => {
-    event.preventDefault();
+  const follow = async (address: string): Promise<void> => {
     setWaiting(true);
     setProblem(undefined);
     try {
-      const feed = await live.subscribe(address.trim());
+      const feed = await live.subscribe(address);
       // A slow site may answer after the reader has gone on to something else.
       if (input.current) replaceRoute(listHref({ kind: "feed", feed }));
     } catch (error) {
@@ -38,6 +38,12 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
     }
     setWaiting(false);
   };
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    follow(address.trim());
+  };
+  // What may be an address may hold a secret, and goes nowhere until it is submitted.
+  const words = /^\S*[./:@]/.test(address.trim()) ? "" : address.trim();
 
   return (
     <section class="pane subscribe">
@@ -58,13 +64,12 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
               come from the relay or straight from other readers.
             </p>
           )}
-          <label for={id}>Feed or site address</label>
+          <label for={id}>Feed or site address, or words to look for</label>
           <div class="field">
             <input
               ref={input}
               id={id}
               type="text"
-              inputMode="url"
               autoCapitalize="off"
               autoComplete="off"
               spellcheck={false}
@@ -87,6 +92,8 @@ export function Subscribe({ offered = "", first }: Props): JSX.Element {
           <p class="hint" aria-live="polite">
             {waiting && "Asking the relay for this feed…"}
           </p>
+          {words && <Directory words={words} follow={follow} />}
+          {!address.trim() && <Suggestions follow={follow} />}
           <Privacy />
           <div class="moving-in">
             <ImportOpml />

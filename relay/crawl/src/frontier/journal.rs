@@ -1,9 +1,12 @@
 //! What a robot has to tell: the changes that its cluster has yet to acknowledge, and feeds.
 
+use std::path::Path;
+
 use anyhow::Result;
+use rusqlite::Connection;
 use url::Url;
 
-use super::Frontier;
+use super::{FILE, Frontier};
 use crate::Change;
 
 /// A batch ends with the change that takes it past this.
@@ -41,9 +44,19 @@ impl Frontier {
     }
 
     pub(crate) fn feeds(&self, after: Option<&Url>, limit: usize) -> Result<Vec<Url>> {
-        let sql = "SELECT url FROM feeds WHERE url > ? ORDER BY url LIMIT ?";
-        let mut statement = self.db.prepare_cached(sql)?;
-        let params = (after.map_or("", Url::as_str), limit);
-        statement.query_and_then(params, |row| Ok(row.get_ref(0)?.as_str()?.parse()?))?.collect()
+        feeds(&self.db, after, limit)
     }
+}
+
+/// Up to `limit` of the feeds ever found in a data folder, whether or not a robot is running there.
+pub fn feeds_in(folder: &Path, limit: usize) -> Result<Vec<Url>> {
+    let path = folder.join(FILE);
+    if path.exists() { feeds(&Connection::open(path)?, None, limit) } else { Ok(Vec::new()) }
+}
+
+fn feeds(db: &Connection, after: Option<&Url>, limit: usize) -> Result<Vec<Url>> {
+    let mut select =
+        db.prepare_cached("SELECT url FROM feeds WHERE url > ? ORDER BY url LIMIT ?")?;
+    let params = (after.map_or("", Url::as_str), limit);
+    select.query_and_then(params, |row| Ok(row.get_ref(0)?.as_str()?.parse()?))?.collect()
 }

@@ -13,9 +13,11 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use self::journal::feeds_in;
 pub(crate) use self::pages::Offer;
 use crate::{Rules, clock};
 
+const FILE: &str = "crawl.sqlite";
 const FORMAT: u32 = 1;
 
 pub(crate) struct Frontier {
@@ -45,7 +47,7 @@ impl Frontier {
         std::fs::create_dir_all(folder)?;
         let lock = File::create(folder.join("crawl.lock"))?;
         lock.try_lock().ok().context("another robot is using it")?;
-        let db = Connection::open(folder.join("crawl.sqlite"))?;
+        let db = Connection::open(folder.join(FILE))?;
         db.set_prepared_statement_cache_capacity(32);
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;

@@ -7,6 +7,7 @@ mod discovery;
 mod formats;
 mod fuzz;
 mod identity;
+mod lists;
 mod refusals;
 
 use feedex_ingest::{Document, Error};

@@ -22,7 +22,7 @@ pub(super) async fn run(mut port: Port) -> Result<()> {
     let expires = EPOCH + Duration::from_secs(7 * 86_400);
     let certificate = Certificate { root: root.public(), signer: signer.public(), expires };
     let certificates = vec![Signed::new(certificate, &root)];
-    let welcome = Welcome { time: EPOCH, certificates, stun_port: Some(3478) };
+    let welcome = Welcome { time: EPOCH, certificates, stun_port: Some(3478), siblings: None };
 
     let mut hub = Hub::new(port.now(), root.public(), welcome, seed);
     let links: Vec<_> =

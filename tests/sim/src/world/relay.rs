@@ -33,7 +33,7 @@ impl Relay {
             )
         };
         let certificates = signers.iter().chain([&key.public()]).map(certify).collect();
-        let welcome = Welcome { time: EPOCH, certificates, stun_port: Some(8080) };
+        let welcome = Welcome { time: EPOCH, certificates, stun_port: Some(8080), siblings: None };
         let hub = Hub::new(Instant::default(), root.public(), welcome, rng.random());
         Self { hub, key, shelf: Shelf::default(), sides: HashMap::new(), timer: None }
     }

@@ -192,6 +192,7 @@ impl World {
                 self.findings.extend(entries.map(|entry| Finding { at: now, tab: index, entry }));
             }
             peer::Event::Status(..)
+            | peer::Event::Siblings(_)
             | peer::Event::Listings
             | peer::Event::SearchEnded(_)
             | peer::Event::Votes => {}

@@ -1,0 +1,81 @@
+//! Who fetches whose feeds. A host's owner *keeps* its feeds for the readers of every member.
+//!
+//! None of this is in the ledger. Members say again in each round what they want, and one that
+//! hears nothing fetches for itself.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Instant,
+};
+
+use feedex_crawl::Host;
+use feedex_protocol::limits;
+use libp2p::PeerId;
+use tracing::warn;
+use url::Url;
+
+use super::table::Table;
+use crate::{
+    Duties, Wanted, Wants,
+    message::{LISTED, Refusal},
+};
+
+impl Table {
+    pub(super) fn share_feeds(
+        &mut self,
+        now: Instant,
+        relay: PeerId,
+        wants: Wants,
+    ) -> Result<Duties, Refusal> {
+        let mut wanted = Vec::new();
+        for feed in wants.feeds.into_iter().take(limits::FEEDS) {
+            let host = Host::of(&feed.url).filter(|host| self.admit(now, host).is_some());
+            wanted.extend(host.map(|host| (host, feed)));
+        }
+        for (host, sample) in wants.samples {
+            if let Err(error) = self.note_sample(relay, &host, sample) {
+                warn!(%relay, %host, "rejected a cost: {error}");
+            }
+        }
+        let member = self.members.get_mut(&relay).ok_or(Refusal::Stranger)?;
+        member.wants = wanted;
+        let probes = std::mem::take(&mut member.feed_probes);
+
+        let (mut feeds, mut keepers) = (HashMap::<&Url, Wanted>::new(), HashMap::new());
+        let mut listed = BTreeSet::new();
+        for (wanter, host, feed) in self.wanted(now) {
+            if feed.is_listed && wanter != relay {
+                listed.insert(&feed.url);
+            }
+            let Some(keeper) = self.keeper(now, host) else { continue };
+            if wanter == relay || keeper == relay {
+                keepers.insert(host, keeper);
+            }
+            if wanter != relay && keeper == relay {
+                let add = |sum: &mut Wanted| {
+                    sum.subscribers = sum.subscribers.saturating_add(feed.subscribers);
+                    sum.wish = sum.wish.into_iter().chain(feed.wish).min();
+                };
+                feeds.entry(&feed.url).and_modify(add).or_insert_with(|| feed.clone());
+            }
+        }
+        Ok(Duties {
+            feeds: feeds.into_values().take(limits::FEEDS).collect(),
+            keepers: keepers.into_iter().map(|(host, keeper)| (host.clone(), keeper)).collect(),
+            listed: listed.into_iter().take(LISTED).cloned().collect(),
+            found: Vec::new(),
+            probes,
+        })
+    }
+
+    /// Each feed that a live member wants, once for each such member.
+    pub(super) fn wanted(&self, now: Instant) -> impl Iterator<Item = (PeerId, &Host, &Wanted)> {
+        let live = self.members.iter().filter(move |(_, member)| member.is_heard(now, self.term.0));
+        live.flat_map(|(&id, member)| member.wants.iter().map(move |(host, feed)| (id, host, feed)))
+    }
+
+    fn keeper(&self, now: Instant, host: &Host) -> Option<PeerId> {
+        let owner = self.hosts.get(host)?.record.owner?;
+        self.members.get(&owner)?.is_heard(now, self.term.silence()).then_some(owner)
+    }
+}

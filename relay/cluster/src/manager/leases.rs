@@ -1,0 +1,206 @@
+//! Reports in, leases out.
+//!
+//! A host has at most one holder. It loses that in one of three ways: the robot gives the host
+//! back and says how long its politeness clock has to run; the robot shows that it has begun a new
+//! life; or the lease runs out. In the last two cases a request may be under way, so the next
+//! holder waits for that request's time-out, and then for the host's delay.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use feedex_balance::Sample;
+use feedex_crawl::{Change, Cost, Host, Manners};
+use libp2p::PeerId;
+
+use super::table::{Entry, Table};
+use crate::{
+    ledger::Holder,
+    message::{CHANGES, Grant, Lease, Refusal, Report, Role},
+};
+
+/// The longest that a robot's word can keep a host waiting.
+const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Far beyond any host's pages.
+const MOST_PAGES: u64 = u32::MAX as u64;
+
+impl Table {
+    pub(super) fn report(
+        &mut self,
+        now: Instant,
+        robot: PeerId,
+        report: Report,
+    ) -> Result<Grant, Refusal> {
+        let member = self.members.get_mut(&robot).ok_or(Refusal::Stranger)?;
+        // A report from an earlier life has been overtaken. If the clock of a restarted robot is
+        // behind, it is heard once its leases have run out.
+        let is_overtaken = report.life < member.life && member.is_heard(now, self.term.at_most());
+        if report.edition != self.edition || is_overtaken {
+            return Err(Refusal::Outdated);
+        }
+        if report.changes.len() > CHANGES {
+            return Err(Refusal::Failed(format!("a report may hold {CHANGES} changes")));
+        }
+        (member.life, member.heard) = (report.life, Some(now));
+        let is_member = |(other, _): &(PeerId, _)| self.roster.members.contains_key(other);
+        member.pings = report.pings.into_iter().filter(is_member).collect();
+
+        let mut rejected = Vec::new();
+        for cost in &report.costs {
+            if let Err(error) = self.note_cost(robot, cost) {
+                rejected.push(format!("{}: {error}", cost.host));
+            }
+        }
+        report.changes.into_iter().for_each(|change| self.apply(now, robot, change));
+        for (host, ticket) in report.declined {
+            self.take_back(now, robot, host, ticket, None);
+        }
+        Ok(Grant { epoch: self.edition.epoch, leases: self.renew(now, robot), rejected })
+    }
+
+    /// Ends the leases that have run out.
+    pub(super) fn expire(&mut self, now: Instant) {
+        for (host, entry) in &mut self.hosts {
+            if entry.record.holder.is_some() && entry.expires <= now {
+                entry.void(entry.expires, self.rules.delay);
+                self.changed.insert(host.clone());
+            }
+        }
+    }
+
+    /// How a robot that is to begin on a host must treat it.
+    pub(super) fn manners(&self, now: Instant, host: &Host) -> Option<Manners> {
+        let Entry { record, ready, .. } = self.hosts.get(host)?;
+        Some(Manners { wait: *ready - now, ..record.manners.clone() })
+    }
+
+    /// Adds to what is known of the distance from `robot` to a host.
+    pub(super) fn note_sample(&mut self, robot: PeerId, host: &Host, sample: Sample) -> Result<()> {
+        sample.check()?;
+        let Some(Entry { record, .. }) = self.hosts.get_mut(host).filter(|_| sample.fetches > 0)
+        else {
+            return Ok(());
+        };
+        let distance = record.distances.entry(robot).or_default();
+        distance.record(sample)?;
+        let (kb, files) =
+            record.distances.values().fold((0.0, 0.0), |sum, d| (sum.0 + d.kb, sum.1 + d.files));
+        record.document_kb = Some(kb / files);
+        // The host answers, so a probe that got nothing may be tried again.
+        if record.prober.is_none() {
+            record.distances.retain(|_, distance| distance.ms_per_kb().is_some());
+        }
+        self.changed.insert(host.clone());
+        Ok(())
+    }
+
+    fn note_cost(&mut self, robot: PeerId, cost: &Cost) -> Result<()> {
+        let Cost { ref host, fetches, bytes, time, queued, known } = *cost;
+        ensure!(queued <= known && known <= MOST_PAGES, "{queued} of {known} pages cannot be due");
+        let fetches = fetches.try_into().unwrap_or(u32::MAX);
+        self.note_sample(robot, host, Sample { fetches, bytes, time })?;
+        if let Some(Entry { record, .. }) = self.hosts.get_mut(host)
+            && record.holder.as_ref().is_some_and(|holder| holder.robot == robot)
+            && (record.queued, record.known) != (queued, known)
+        {
+            (record.queued, record.known) = (queued, known);
+            self.changed.insert(host.clone());
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, now: Instant, robot: PeerId, change: Change) {
+        match change {
+            Change::Page(page) => self.merge_page(now, Some(robot), &page),
+            Change::Feed { url, found_on } => self.batch.add_feed(&url, &found_on),
+            Change::Archive(archive) => {
+                let number = self.next_number();
+                self.batch.add_archive(number, robot, &archive);
+            }
+            Change::Host { host, manners } => {
+                if let Some(entry) = self.hosts.get_mut(&host) {
+                    entry.learn(manners);
+                    self.changed.insert(host);
+                }
+            }
+            Change::Released { host, ticket, manners } => {
+                self.take_back(now, robot, host, ticket, Some(manners));
+            }
+        }
+    }
+
+    fn take_back(
+        &mut self,
+        now: Instant,
+        robot: PeerId,
+        host: Host,
+        ticket: u64,
+        manners: Option<Manners>,
+    ) {
+        let Some(entry) = self.hosts.get_mut(&host) else { return };
+        let is_it = |holder: &mut Holder| (holder.robot, holder.ticket) == (robot, ticket);
+        let Some(holder) = entry.record.holder.take_if(is_it) else { return };
+        entry.record.prober.take_if(|_| holder.is_probe);
+        if let Some(manners) = manners {
+            entry.ready = entry.ready.max(now + manners.wait.min(LONGEST_WAIT));
+            entry.learn(manners);
+        }
+        self.changed.insert(host);
+    }
+
+    /// Renews, recalls and grants a robot's leases, as the plan has it.
+    fn renew(&mut self, now: Instant, robot: PeerId) -> Vec<Lease> {
+        let member = &self.members[&robot];
+        let (life, timeout) = (member.life, member.profile.timeout.min(LONGEST_WAIT));
+        let mut leases = Vec::new();
+        for (host, entry) in &mut self.hosts {
+            let mut is_changed = false;
+            if entry.record.holder.as_ref().is_some_and(|h| h.robot == robot && h.life != life) {
+                entry.void(now, self.rules.delay);
+                is_changed = true;
+            }
+            let record = &mut entry.record;
+            let is_due = record.prober.or(record.owner) == Some(robot)
+                && record.known > 0
+                && self.rules.scope.contains(host);
+            if is_due && record.holder.is_none() {
+                self.counter += 1;
+                let (ticket, is_probe, is_recalled) =
+                    (self.counter, record.prober.is_some(), false);
+                record.holder =
+                    Some(Holder { robot, life, ticket, timeout, is_probe, is_recalled });
+                (record.news, is_changed) = (ticket, true);
+            }
+            if let Some(holder) = record.holder.as_mut().filter(|holder| holder.robot == robot) {
+                // A recall is final, because the robot may have acted on it already.
+                is_changed |= !is_due && !std::mem::replace(&mut holder.is_recalled, true);
+                entry.expires = entry.expires.max(now + self.term.at_most());
+                let role = match holder {
+                    Holder { is_recalled: true, .. } => Role::Recalled,
+                    Holder { is_probe: true, .. } => Role::Probe,
+                    Holder { .. } => Role::Own,
+                };
+                let (host, ticket, news) = (host.clone(), holder.ticket, record.news);
+                leases.push(Lease { host, ticket, news, role });
+            }
+            if is_changed {
+                self.changed.insert(host.clone());
+            }
+        }
+        leases
+    }
+}
+
+impl Entry {
+    /// Ends the lease of a robot that starts no request from `stopped` on.
+    fn void(&mut self, stopped: Instant, delay: Duration) {
+        if let Some(holder) = self.record.holder.take() {
+            let delay = delay.max(self.record.manners.delay).min(LONGEST_WAIT);
+            self.ready = self.ready.max(stopped + holder.timeout + delay);
+            self.record.prober.take_if(|_| holder.is_probe);
+        }
+    }
+
+    fn learn(&mut self, manners: Manners) {
+        self.record.manners = Manners { wait: Duration::ZERO, ..manners };
+    }
+}

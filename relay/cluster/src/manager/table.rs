@@ -1,0 +1,176 @@
+//! All that the manager knows, with no I/O and no clock. Each change also goes into a batch, which
+//! must be committed before any member hears of it.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    time::{Duration, Instant},
+};
+
+use feedex_crawl::{Host, Page, Rules};
+use libp2p::PeerId;
+use url::Url;
+
+use crate::{
+    HostRecord, Profile, Roster, Term, Wanted,
+    ledger::{Batch, Succession},
+    message::{Edition, Welcome},
+    orders,
+};
+
+/// Hosts that one cluster shares out.
+const MAX_HOSTS: usize = 200_000;
+
+pub(super) struct Table {
+    pub(super) term: Term,
+    pub(super) edition: Edition,
+    pub(super) rules: Rules,
+    pub(super) roster: Roster,
+    pub(super) members: BTreeMap<PeerId, Member>,
+    pub(super) hosts: HashMap<Host, Entry>,
+    /// When this manager took over.
+    pub(super) began: Instant,
+    /// When the last lease of an earlier manager has ended.
+    inherited: Instant,
+    pub(super) counter: u64,
+    pub(super) batch: Batch,
+    /// Hosts whose records have yet to go into the batch.
+    pub(super) changed: HashSet<Host>,
+}
+
+#[derive(Default)]
+pub(super) struct Member {
+    pub(super) profile: Profile,
+    pub(super) life: u64,
+    /// When it last reported to this manager.
+    pub(super) heard: Option<Instant>,
+    pub(super) pings: HashMap<PeerId, Duration>,
+    pub(super) wants: Vec<(Host, Wanted)>,
+    pub(super) feed_probes: Vec<Url>,
+}
+
+pub(super) struct Entry {
+    pub(super) record: HostRecord,
+    /// When the holder stops, unless it reports first.
+    pub(super) expires: Instant,
+    /// The politeness clock: no new holder may begin before this.
+    pub(super) ready: Instant,
+}
+
+impl Table {
+    /// Takes every lease as just renewed, since the last manager may have done that.
+    pub(super) fn new(
+        now: Instant,
+        term: Term,
+        succession: Succession,
+        hosts: Vec<(Host, HostRecord)>,
+    ) -> Self {
+        let inherited = now + succession.term;
+        let entry = |record: HostRecord| {
+            let ready = now + record.manners.wait;
+            Entry { record, expires: inherited, ready }
+        };
+        Self {
+            term,
+            edition: Edition { epoch: succession.epoch, revision: 0 },
+            rules: Rules::default(),
+            roster: Roster::default(),
+            members: BTreeMap::new(),
+            hosts: hosts.into_iter().map(|(host, record)| (host, entry(record))).collect(),
+            began: now,
+            inherited,
+            counter: succession.counter,
+            batch: Batch::default(),
+            changed: HashSet::new(),
+        }
+    }
+
+    /// Follows the ledger, in which others enrol and expel members.
+    pub(super) fn set_roster(&mut self, roster: Roster, profiles: BTreeMap<PeerId, Profile>) {
+        if self.roster == roster {
+            return;
+        }
+        self.roster = roster;
+        self.members.retain(|id, _| profiles.contains_key(id));
+        for (id, profile) in profiles {
+            self.members.entry(id).or_default().profile = profile;
+        }
+        self.revise();
+    }
+
+    /// Takes in a member's profile, and tells it the state of the cluster.
+    pub(super) fn greet(&mut self, now: Instant, id: PeerId, profile: Profile) -> Option<Welcome> {
+        let member = self.members.get_mut(&id)?;
+        member.heard = Some(now);
+        if member.profile != profile {
+            self.batch.put_profile(id, &profile);
+            self.roster.members.insert(id, profile.contact.clone());
+            member.profile = profile;
+            self.revise();
+        }
+        for url in self.members[&id].profile.orders.seeds.clone() {
+            self.merge_page(now, None, &Page { url, depth: 0, visit: None });
+        }
+        let (rules, roster) = (self.rules.clone(), self.roster.clone());
+        Some(Welcome { edition: self.edition, term: self.term, rules, roster })
+    }
+
+    /// Stores a page that `finder` has queued or visited, if the rules allow it.
+    pub(super) fn merge_page(&mut self, now: Instant, finder: Option<PeerId>, page: &Page) {
+        let Rules { ref scope, depth, pages, .. } = self.rules;
+        let host = Host::of(&page.url).filter(|host| scope.contains(host) && page.depth <= depth);
+        let Some(host) = host else { return };
+        let change = self.next_number();
+        let Some(Entry { record, .. }) = self.admit(now, &host) else { return };
+        if record.holder.as_ref().is_none_or(|holder| Some(holder.robot) != finder) {
+            if page.visit.is_none() && record.known >= pages {
+                return;
+            }
+            // The holder's next report corrects these, if it knew the page.
+            (record.queued, record.known) = (record.queued.max(1), record.known + 1);
+            record.news = change;
+            self.changed.insert(host.clone());
+        }
+        self.batch.merge_page(&host, page, change);
+    }
+
+    /// A host's entry, which is made if there is room.
+    pub(super) fn admit(&mut self, now: Instant, host: &Host) -> Option<&mut Entry> {
+        if !self.hosts.contains_key(host) && self.hosts.len() < MAX_HOSTS {
+            let entry = Entry { record: HostRecord::default(), expires: now, ready: now };
+            self.hosts.insert(host.clone(), entry);
+        }
+        self.hosts.get_mut(host)
+    }
+
+    pub(super) fn next_number(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+
+    /// What to commit.
+    pub(super) fn take_batch(&mut self, now: Instant) -> (Succession, Batch) {
+        for host in self.changed.drain() {
+            match self.hosts.get_mut(&host) {
+                Some(Entry { record, ready, .. }) => {
+                    record.manners.wait = *ready - now;
+                    self.batch.put_host(&host, record);
+                }
+                None => self.batch.delete_host(&host),
+            }
+        }
+        let term = self.term.at_most().max(self.inherited - now);
+        let legacy = Succession { epoch: self.edition.epoch, term, counter: self.counter };
+        (legacy, std::mem::take(&mut self.batch))
+    }
+
+    fn revise(&mut self) {
+        self.edition.revision += 1;
+        self.rules = orders::combine(self.members.values().map(|member| &member.profile.orders));
+    }
+}
+
+impl Member {
+    pub(super) fn is_heard(&self, now: Instant, within: Duration) -> bool {
+        self.heard.is_some_and(|heard| now < heard + within)
+    }
+}

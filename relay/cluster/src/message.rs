@@ -1,0 +1,212 @@
+//! What members ask each other, and the answers. A field that is added later needs a default.
+
+use std::time::Duration;
+
+use feedex_balance::Sample;
+use feedex_crawl::{Archive, Change, Cost, Host, Manners, Page, Rules};
+use libp2p::PeerId;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{Contact, Orders, Roster, Term};
+
+/// Changes in one report.
+pub(crate) const CHANGES: usize = 1000;
+/// Hosts and pages in one answer of checkpoints.
+pub(crate) const CHECKPOINT_HOSTS: usize = 256;
+pub(crate) const CHECKPOINT_PAGES: usize = 4000;
+/// Feeds in a cluster's directory. With each member's own, they must fit a subscription set.
+pub(crate) const LISTED: usize = 4000;
+/// Bytes of a robots.txt that is handed over. The next robot fetches a larger one for itself.
+pub(crate) const MEMO_BYTES: usize = 16 * 1024;
+
+/// A question for another member.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request(pub(crate) Question);
+
+/// The answer to a [`Request`], or why there is none.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Response(pub(crate) Result<Answer, Refusal>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Question {
+    /// From the holder of an invitation, to a member that has the ledger.
+    Join(PeerId, Contact),
+    /// To every member, of which the manager answers.
+    Hello(Box<Profile>),
+    Report(Report),
+    /// For each host, the pages that have changed since a cursor.
+    Checkpoints(Vec<(Host, u64)>),
+    Feeds(Wants),
+    /// The manifest after this number.
+    Manifest(u64),
+    /// To the robot that wrote an archive.
+    Read {
+        name: String,
+        offset: u64,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Answer {
+    Joined(Roster),
+    Welcome(Box<Welcome>),
+    Grant(Grant),
+    Checkpoints(Vec<Checkpoint>),
+    Feeds(Duties),
+    Manifest(Vec<Listed>),
+    Chunk(Chunk),
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("this relay is not a member of its cluster")]
+    Stranger,
+    #[error("it is not the manager")]
+    NotManager,
+    #[error("the manager, the members or the rules have changed")]
+    Outdated,
+    #[error("it has no such archive")]
+    Missing,
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// All that the manager knows of a member before it reports.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    /// Where it is found.
+    pub contact: Contact,
+    /// Hosts that its robot fetches from at once.
+    pub slots: u32,
+    /// The longest that one of its requests takes.
+    pub timeout: Duration,
+    /// What its operator asks of the crawl.
+    pub orders: Orders,
+}
+
+/// Names a manager, and the members and rules that it has at the time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Edition {
+    /// Greater for each manager than for all before it.
+    pub(crate) epoch: u64,
+    pub(crate) revision: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    pub(crate) edition: Edition,
+    pub(crate) term: Term,
+    pub(crate) rules: Rules,
+    pub(crate) roster: Roster,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub(crate) edition: Edition,
+    /// Grows whenever the robot has lost its leases, by a restart or by their end.
+    pub(crate) life: u64,
+    /// P2, and the checkpoints of the robot's own hosts.
+    pub(crate) changes: Vec<Change>,
+    /// P3.
+    pub(crate) costs: Vec<Cost>,
+    /// Leases that were recalled before the robot had begun on them.
+    pub(crate) declined: Vec<(Host, u64)>,
+    /// Round trips to other members.
+    pub(crate) pings: Vec<(PeerId, Duration)>,
+}
+
+/// P1: all of a robot's leases, which hold for a term from when it *sent* its report.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Grant {
+    pub(crate) epoch: u64,
+    pub(crate) leases: Vec<Lease>,
+    /// Why costs in the report were not believed.
+    pub(crate) rejected: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lease {
+    pub(crate) host: Host,
+    /// Tells this lease from every other on the host.
+    pub(crate) ticket: u64,
+    /// A robot whose cursor is short of this has pages to ask for.
+    pub(crate) news: u64,
+    pub(crate) role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Role {
+    Own,
+    /// Fetch a few pages, and give the host back.
+    Probe,
+    /// Give the host back.
+    Recalled,
+}
+
+/// What a robot needs to carry on with a host.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub(crate) host: Host,
+    pub(crate) pages: Vec<Page>,
+    pub(crate) cursor: u64,
+    /// `None` until the last of the pages.
+    pub(crate) manners: Option<Manners>,
+}
+
+/// What a relay tells the manager of feeds.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Wants {
+    /// All that its own readers follow.
+    pub feeds: Vec<Wanted>,
+    /// What its fetches have cost since it last told.
+    pub samples: Vec<(Host, Sample)>,
+}
+
+/// A feed that readers follow.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wanted {
+    /// Its address.
+    pub url: Url,
+    /// How many follow it.
+    pub subscribers: u32,
+    /// The shortest interval that one of them has asked for.
+    pub wish: Option<Duration>,
+    /// Whether the relay knows it to be public.
+    pub is_listed: bool,
+}
+
+/// A relay's part in fetching the cluster's feeds, for [`Term::duty`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Duties {
+    /// Feeds to fetch for the readers of other members.
+    pub feeds: Vec<Wanted>,
+    /// Who fetches from the hosts of those, and of the feeds that it wants.
+    pub keepers: Vec<(Host, PeerId)>,
+    /// Feeds that other members list, for every member's directory.
+    pub listed: Vec<Url>,
+    /// For the manager's own relay, which checks and lists them: feeds that the robots have found.
+    pub found: Vec<Url>,
+    /// Feeds to fetch once, to measure their hosts' distance.
+    pub probes: Vec<Url>,
+}
+
+/// A line of the manifest.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Listed {
+    /// Greater than that of every archive listed before it.
+    pub number: u64,
+    /// The member that wrote and holds it.
+    pub robot: PeerId,
+    /// The file.
+    pub archive: Archive,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Chunk {
+    /// The size of the whole file.
+    pub(crate) total: u64,
+    #[serde(with = "serde_bytes")]
+    pub(crate) bytes: Vec<u8>,
+}

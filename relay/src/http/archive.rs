@@ -1,0 +1,81 @@
+//! The cluster's WARC files, for a search service that has the token.
+
+use std::sync::Arc;
+
+use axum::{
+    Form, Json,
+    body::Body,
+    extract::{FromRequestParts, Path, rejection::FormRejection},
+    http::{StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use feedex_cluster::{Cluster, Listed};
+use feedex_protocol::derive;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Failure;
+use crate::server::Relay;
+
+/// The cluster, for a request that bears the token.
+pub(super) struct Admitted(Arc<Cluster>);
+
+#[derive(Deserialize)]
+pub(super) struct Since {
+    #[serde(default)]
+    after: u64,
+}
+
+pub(super) async fn list(
+    Admitted(cluster): Admitted,
+    form: Result<Form<Since>, FormRejection>,
+) -> Result<Json<Value>, Failure> {
+    let Form(Since { after }) = form?;
+    let listed = cluster.manifest(after).await.map_err(|error| away("manager", error))?;
+    let next = listed.last().map_or(after, |last| last.number);
+    let describe = |Listed { robot, archive, .. }| {
+        let url = format!("archive/{robot}/{}", archive.name);
+        json!({ "robot": robot, "name": archive.name, "bytes": archive.bytes, "sha256": archive.sha256, "url": url })
+    };
+    Ok(Json(json!({ "files": Vec::from_iter(listed.into_iter().map(describe)), "next": next })))
+}
+
+pub(super) async fn download(
+    Admitted(cluster): Admitted,
+    Path((robot, name)): Path<(String, String)>,
+) -> Result<Response, Failure> {
+    let missing = || Failure(StatusCode::NOT_FOUND, "There is no such archive.".into());
+    let found = cluster.read_archive(robot.parse().map_err(|_| missing())?, name).await;
+    let (size, bytes) = found.map_err(|error| away("robot", error))?.ok_or_else(missing)?;
+    let headers = [
+        (header::CONTENT_TYPE, "application/gzip".into()),
+        (header::CONTENT_LENGTH, size.to_string()),
+    ];
+    Ok((headers, Body::from_stream(bytes)).into_response())
+}
+
+fn away(who: &str, error: anyhow::Error) -> Failure {
+    Failure(StatusCode::SERVICE_UNAVAILABLE, format!("The {who} is out of reach: {error:#}."))
+}
+
+impl FromRequestParts<Relay> for Admitted {
+    type Rejection = Response;
+
+    async fn from_request_parts(request: &mut Parts, relay: &Relay) -> Result<Self, Response> {
+        let token = relay.poller.config.cluster.archive_token.as_deref();
+        let Some((cluster, token)) = relay.cluster.clone().zip(token) else {
+            let cause = "This relay shares no archive.".into();
+            return Err(Failure(StatusCode::NOT_FOUND, cause).into_response());
+        };
+        let given = (request.headers.get(header::AUTHORIZATION))
+            .and_then(|value| value.to_str().ok()?.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        // Comparing digests takes a time that tells nothing of the token.
+        let digest = |token: &str| derive::<32>("feedex token", &[token.trim().as_bytes()]);
+        if given.is_some_and(|(_, given)| digest(given) == digest(token)) {
+            return Ok(Self(cluster));
+        }
+        let failure = Failure(StatusCode::UNAUTHORIZED, "The archive needs its token.".into());
+        Err(([(header::WWW_AUTHENTICATE, "Bearer")], failure).into_response())
+    }
+}

@@ -1,0 +1,151 @@
+//! What anyone may ask of the listed feeds: the directory, recommendations, entries and topics.
+
+use anyhow::Result;
+use axum::{
+    Form, Json,
+    extract::{State, rejection::FormRejection},
+    http::header,
+    response::{IntoResponse, Response},
+};
+use feedex_directory::Query;
+use feedex_protocol::{EntryId, FeedId, limits};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Failure;
+use crate::{
+    poller::Topic,
+    server::Relay,
+    store::{Db, Listed},
+};
+
+/// Feeds in one answer, and entries in the preview of each.
+const FEEDS: usize = 20;
+const PREVIEW: usize = 3;
+/// Entries that one request may name.
+const ENTRIES: usize = 100;
+
+type Fields = Result<Form<Vec<(String, String)>>, FormRejection>;
+
+#[derive(Deserialize)]
+pub(super) struct Words {
+    #[serde(default)]
+    q: String,
+}
+
+/// With no query, it tells only the directory's size.
+pub(super) async fn search(
+    State(relay): State<Relay>,
+    form: Result<Form<Words>, FormRejection>,
+) -> Result<Json<Value>, Failure> {
+    let text = Some(form?.0.q).filter(|text| !text.is_empty());
+    let query = text.map(|text| text.parse::<Query>()).transpose()?;
+    let answer = relay.store.read(move |db| {
+        let found = query.map(|query| db.index().feeds(&query, FEEDS)).transpose()?;
+        let cards = found.into_iter().flatten().filter_map(|feed| card(db, feed).transpose());
+        Ok(json!({ "feeds": cards.collect::<Result<Vec<_>>>()?, "size": db.index().size()? }))
+    });
+    answer.await.map(Json).map_err(Failure::internal)
+}
+
+pub(super) async fn recommend(
+    State(relay): State<Relay>,
+    form: Fields,
+) -> Result<Json<Value>, Failure> {
+    let feeds = repeated(form, "feed", limits::FEEDS, |text| text.parse::<FeedId>().ok())?;
+    let suggested = relay.overlay.recommend(&feeds);
+    let answer = relay.store.read(move |db| {
+        let mut cards = Vec::new();
+        for suggestion in suggested {
+            let Some(mut card) = card(db, suggestion.feed)? else { continue };
+            card["readers"] = suggestion.readers.into();
+            card["because"] = suggestion.because.to_string().into();
+            cards.push(card);
+        }
+        Ok(json!({ "feeds": cards }))
+    });
+    answer.await.map(Json).map_err(Failure::internal)
+}
+
+pub(super) async fn entries(
+    State(relay): State<Relay>,
+    form: Fields,
+) -> Result<Json<Value>, Failure> {
+    let parse = |text: &str| -> Option<(FeedId, EntryId)> {
+        let (feed, entry) = text.split_once('/')?;
+        feed.parse().ok().zip(entry.parse().ok())
+    };
+    let named = repeated(form, "entry", ENTRIES, parse)?;
+    let answer = relay.store.read(move |db| {
+        let found =
+            named.into_iter().filter_map(|(feed, id)| db.listed_entry(feed, id).transpose());
+        found.map(|listed| listed.map(describe)).collect::<Result<Vec<_>>>()
+    });
+    Ok(Json(json!({ "entries": answer.await.map_err(Failure::internal)? })))
+}
+
+pub(super) async fn topic(
+    State(relay): State<Relay>,
+    form: Result<Form<Words>, FormRejection>,
+) -> Result<Response, Failure> {
+    let topic = Topic::new(&form?.0.q)?;
+    let matches = relay.poller.matches(&topic).await.map_err(Failure::internal)?.into_iter();
+    let entries: Vec<_> = matches.map(|it| (it.clone().into_topic(), it.date)).collect();
+    let info = topic.info();
+    let atom = feedex_ingest::atom(&format!("topic {}", info.title), &info, &entries);
+    Ok(([(header::CONTENT_TYPE, "application/atom+xml")], atom).into_response())
+}
+
+/// The values of a form that has only the field `name`, up to `limit` times.
+fn repeated<T>(
+    form: Fields,
+    name: &str,
+    limit: usize,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Vec<T>, Failure> {
+    let Form(fields) = form?;
+    if fields.len() > limit {
+        return Err(Failure::bad_request(format!("give {name} at most {limit} times")));
+    }
+    let value = |(field, value): &(String, String)| match field == name {
+        true => parse(value).ok_or_else(|| format!("{name} is malformed")),
+        false => Err(format!("unknown parameter {field:?}")),
+    };
+    fields.iter().map(value).collect::<Result<_, _>>().map_err(Failure::bad_request)
+}
+
+fn card(db: &Db, feed: FeedId) -> Result<Option<Value>> {
+    let Some(row) = db.feed(feed)?.filter(|row| row.moved_to.is_none()) else { return Ok(None) };
+    let newest = db.newest(&row.address, PREVIEW)?;
+    let Some(info) = newest.info.filter(|_| db.is_listed(feed).unwrap_or(false)) else {
+        return Ok(None);
+    };
+    let preview = newest.entries.into_iter().map(|entry| {
+        let title = if entry.title.is_empty() { entry.excerpt } else { entry.title };
+        json!({ "title": title, "published": entry.published.map(|time| time.0) })
+    });
+    Ok(Some(json!({
+        "id": feed.to_string(),
+        "url": row.address.as_str(),
+        "title": info.title,
+        "description": info.description,
+        "preview": Value::from_iter(preview),
+    })))
+}
+
+fn describe(Listed { source, entry, date }: Listed) -> Value {
+    let attachment = |file: feedex_protocol::Attachment| json!({ "url": file.url, "mimeType": file.mime_type, "size": file.size, "duration": file.duration });
+    json!({
+        "feed": source.address.id().to_string(),
+        "id": entry.id.to_string(),
+        "origin": { "title": source.title, "address": source.address.as_str() },
+        "pass": source.address.pass().to_string(),
+        "title": entry.title,
+        "excerpt": entry.excerpt,
+        "url": entry.url,
+        "authors": entry.authors,
+        "date": date.0,
+        "html": entry.content_html,
+        "attachments": Value::from_iter(entry.attachments.into_iter().map(attachment)),
+    })
+}
