@@ -2,13 +2,17 @@
 
 import axe from "axe-core";
 import { expect, test } from "../rig/fixtures";
+import { expectListed } from "../rig/listing";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`no view has a serious finding in the ${colorScheme} theme`, async ({
     openReader,
+    relay,
     publisher,
     feed,
   }) => {
+    const body = `<link rel="alternate" type="application/atom+xml" href="${feed.path}">`;
+    publisher.serve("/", { type: "text/html", body });
     const reader = await openReader({ colorScheme });
     const { page } = reader;
     await page.evaluate(axe.source);
@@ -58,6 +62,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       "#/unread",
       "#/starred",
       "#/muted",
+      "#/popular",
       "#/search/link",
       "#/feeds",
       "#/subscribe",
@@ -66,5 +71,14 @@ for (const colorScheme of ["light", "dark"] as const) {
       await reader.go(hash);
       await audit(hash);
     }
+    await expectListed(relay, 1);
+    await reader.go("#/subscribe");
+    await page.getByLabel("Feed or site address").fill("daily");
+    await expect(reader.button("Open")).toBeVisible();
+    await audit("directory");
+    await reader.search("quoted");
+    await reader.button("Search the network").click();
+    await expect(reader.entries).toHaveCount(2);
+    await audit("network results");
   });
 }

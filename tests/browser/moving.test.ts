@@ -42,15 +42,16 @@ test("a real list of 207 feeds imports, exports and imports again unchanged", as
     "needs FEEDEX_REAL_FEEDS and a private network",
   );
   const files: (string | Buffer)[] = [await readFile(join(folder ?? "", "Subs.opml"))];
-  for (const round of [0, 1]) {
+  // The list names one feed twice, as a bare host and with a final slash.
+  for (const [round, twice] of [" 1 could not be added.", ""].entries()) {
     const reader = await openReader();
     await reader.upload("Import OPML", files[round]);
-    await expect(reader.page.getByText("Imported 207 feeds. 207 could not be fetched")).toBeVisible(
-      { timeout: 60_000 },
-    );
+    const outcome = `Imported 206 feeds. 206 could not be fetched, and will be tried again.${twice}`;
+    await expect(reader.page.getByText(outcome, { exact: true })).toBeVisible({ timeout: 60_000 });
     files.push(await reader.download("Export OPML"));
   }
-  expect(listed(files[1])).toEqual(listed(files[0]));
+  expect(listed(files[0])).toHaveLength(207);
+  expect(listed(files[1])).toEqual([...new Set(listed(files[0]))]);
   expect(files[2]).toEqual(files[1]);
 });
 

@@ -29,11 +29,12 @@ export class Publisher {
 
   /**
    * @param {number} port
+   * @param {string} address
    * @returns {Promise<Publisher>}
    */
-  static async start(port = 0) {
+  static async start(port = 0, address = "127.0.0.1") {
     const publisher = new Publisher();
-    await once(publisher.#server.listen(port, "127.0.0.1"), "listening");
+    await once(publisher.#server.listen(port, address), "listening");
     return publisher;
   }
 
@@ -42,8 +43,8 @@ export class Publisher {
    * @returns {string}
    */
   url(path) {
-    const { port } = /** @type {import("node:net").AddressInfo} */ (this.#server.address());
-    return `http://127.0.0.1:${port}${path}`;
+    const at = /** @type {import("node:net").AddressInfo} */ (this.#server.address());
+    return `http://${at.address}:${at.port}${path}`;
   }
 
   /**

@@ -55,6 +55,11 @@ export class Reader {
     await expect(this.page.getByRole("link", { name: "About this feed" })).toBeVisible();
   }
 
+  /** Follows each of `addresses`. */
+  async follow(addresses: string[]): Promise<void> {
+    for (const address of addresses) await this.subscribe(address);
+  }
+
   /** Goes to a view by its address, such as `#/settings`. */
   async go(hash: string): Promise<void> {
     await this.page.evaluate((hash) => location.assign(hash), hash);

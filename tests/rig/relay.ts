@@ -1,6 +1,6 @@
 // A real `feedex serve` with a data folder of its own, polling quickly.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -15,16 +15,19 @@ export class Relay {
   /** All that the relay has printed. */
   log = "";
   readonly #data: string;
+  /** A command that runs the relay's own, such as one that enters another network. */
+  readonly #within: string[];
   #options: string[];
   #process: ChildProcess | undefined;
 
-  private constructor(data: string, options: string[]) {
+  private constructor(data: string, options: string[], within: string[]) {
     this.#data = data;
+    this.#within = within;
     this.#options = options;
   }
 
-  static async start(options: string[] = [], url?: string): Promise<Relay> {
-    const relay = new Relay(await mkdtemp(join(tmpdir(), "feedex-relay-")), options);
+  static async start(options: string[] = [], url?: string, within: string[] = []): Promise<Relay> {
+    const relay = new Relay(await mkdtemp(join(tmpdir(), "feedex-relay-")), options, within);
     relay.url = url ?? relay.url;
     await relay.restart();
     return relay;
@@ -42,14 +45,12 @@ export class Relay {
       FEEDEX_MAX_INTERVAL: interval,
       FEEDEX_FETCH_TIMEOUT: "5s",
     };
-    const child = spawn(
-      setting("FEEDEX_BINARY"),
-      [
-        ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
-        ...["--host-delay", "0s", "--allow-private", ...this.#options],
-      ],
-      { env },
-    );
+    const [program, ...rest] = [
+      ...[...this.#within, setting("FEEDEX_BINARY")],
+      ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
+      ...["--host-delay", "0s", "--allow-private", ...this.#options],
+    ];
+    const child = spawn(program, rest, { env });
     this.#process = child;
     this.url = await new Promise<string>((resolve, reject) => {
       const start = this.log.length;
@@ -63,6 +64,17 @@ export class Relay {
       child.on("error", reject);
       child.on("close", () => reject(new Error(`The relay did not start:\n${this.log}`)));
     });
+  }
+
+  /** Runs another `feedex` command on its data folder, and gives the output. */
+  command(...words: string[]): string {
+    const all = [...words, "--data", this.#data];
+    return execFileSync(setting("FEEDEX_BINARY"), all, { encoding: "utf8", stdio: "pipe" }).trim();
+  }
+
+  /** Freezes the relay with its sockets open, or lets it go on. */
+  signal(signal: "SIGSTOP" | "SIGCONT"): void {
+    this.#process?.kill(signal);
   }
 
   /** Ends the relay as `kill -9` does. */

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use feedex_toolchain::{answer, node, run};
 
-use crate::setup::conda_install;
+use crate::setup::{apt_install, conda_install};
 use crate::workspace::Workspace;
 
 pub(crate) const BROWSERS: [Browser; 2] = [
@@ -84,12 +84,7 @@ impl Browser {
     }
 
     fn by_apt(&self, _: &Workspace) -> Result<()> {
-        let user = answer(Command::new("id").arg("-u"));
-        ensure!(user.as_deref() == Some("0"), "apt-get needs root");
-        run(Command::new("apt-get").arg("update"))?;
-        run(Command::new("apt-get")
-            .args(["install", "--yes", "--no-install-recommends", self.debian])
-            .env("DEBIAN_FRONTEND", "noninteractive"))
+        apt_install(self.debian)
     }
 
     fn by_playwright(&self, workspace: &Workspace) -> Result<()> {

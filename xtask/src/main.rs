@@ -1,9 +1,12 @@
 //! `cargo xtask`: the commands for developing FeedEx. Each one first sets up what it lacks.
 
+mod bench;
 mod browsers;
 mod check;
 mod fuzz;
-mod hub;
+mod playwright;
+mod postgres;
+mod python;
 mod release;
 mod serve;
 mod setup;
@@ -50,8 +53,8 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint"] => check::lint(&workspace),
         ["build"] => release::build(&workspace),
         ["dist"] => release::dist(&workspace),
-        ["bench"] => check::bench(&workspace, None),
-        ["bench", name] => check::bench(&workspace, Some(name)),
+        ["bench"] => bench::bench(&workspace, None),
+        ["bench", name] => bench::bench(&workspace, Some(name)),
         ["fuzz"] => fuzz::fuzz(&workspace, "600"),
         ["fuzz", seconds] => fuzz::fuzz(&workspace, seconds),
         [] | ["help" | "--help" | "-h"] => {

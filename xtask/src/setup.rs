@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use feedex_toolchain::rust::{self, CONDA_PACKAGES, WASM_TARGET};
 use feedex_toolchain::{answer, node, run};
 
@@ -32,6 +32,16 @@ pub(crate) fn prepare(workspace: &Workspace) -> Result<()> {
         eprintln!("{error:#}");
     }
     find_wasm_target()
+}
+
+/// Installs one of Debian's packages.
+pub(crate) fn apt_install(package: &str) -> Result<()> {
+    let user = answer(Command::new("id").arg("-u"));
+    ensure!(user.as_deref() == Some("0"), "apt-get needs root");
+    run(Command::new("apt-get").arg("update"))?;
+    run(Command::new("apt-get")
+        .args(["install", "--yes", "--no-install-recommends", package])
+        .env("DEBIAN_FRONTEND", "noninteractive"))
 }
 
 /// Installs conda-forge's `packages` under `prefix`.

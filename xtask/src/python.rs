@@ -1,4 +1,4 @@
-//! Installs the third-party WebSub hub that one browser test runs.
+//! Installs the third-party Python programs that tests and benchmarks run.
 
 use std::fs;
 use std::path::PathBuf;
@@ -9,10 +9,10 @@ use feedex_toolchain::run;
 
 use crate::workspace::Workspace;
 
-/// A Python that has the packages of `tests/hub/requirements.txt`.
-pub(crate) fn python(workspace: &Workspace) -> Result<PathBuf> {
-    let requirements = workspace.root.join("tests/hub/requirements.txt");
-    let folder = workspace.root.join(".tools/hub");
+/// A Python that has the packages of `tests/NAME/requirements.txt`.
+pub(crate) fn provide(workspace: &Workspace, name: &str) -> Result<PathBuf> {
+    let requirements = workspace.root.join("tests").join(name).join("requirements.txt");
+    let folder = workspace.root.join(".tools").join(name);
     let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
     let (wanted, installed) = (fs::read(&requirements)?, folder.join("installed.txt"));
     if !fs::read(&installed).is_ok_and(|installed| installed == wanted) {

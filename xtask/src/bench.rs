@@ -1,0 +1,92 @@
+//! `bench`: the benchmarks, by name.
+
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use feedex_toolchain::run;
+
+use crate::playwright::{playwright, run_privately};
+use crate::workspace::Workspace;
+use crate::{postgres, python, setup};
+
+type Benchmark = fn(&Workspace) -> Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("size", |workspace| in_browser(workspace, "size")),
+    ("library", |workspace| in_browser(workspace, "library")),
+    ("simulator", simulator),
+    ("balance", balance),
+    ("directory", |workspace| {
+        run(&mut workspace.cargo(&["bench", "--locked", "--package", "feedex-directory"]))
+    }),
+    ("picture", |workspace| in_browser(workspace, "picture")),
+    ("fetching", |workspace| run_privately(workspace, of_release(workspace, "fetching")?)),
+    ("crawling", crawling),
+    ("cluster", |workspace| run_privately(workspace, of_release(workspace, "cluster")?)),
+    ("ledger", ledger),
+    ("gossipsub", |workspace| {
+        run(&mut workspace.cargo(&["run", "--locked", "--package", "feedex-gossipsub"]))
+    }),
+    ("browsers", |workspace| in_browser(workspace, "browsers")),
+    ("neighbours", |workspace| in_browser(workspace, "neighbours")),
+];
+
+pub(crate) fn bench(workspace: &Workspace, wanted: Option<&str>) -> Result<()> {
+    let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = wanted.filter(|name| !names.contains(name)) {
+        bail!("`{unknown}` is not one of the benchmarks: {}", names.join(", "));
+    }
+    BENCHMARKS
+        .iter()
+        .filter(|(name, _)| wanted.is_none_or(|wanted| wanted == *name))
+        .try_for_each(|(_, benchmark)| benchmark(workspace))
+}
+
+fn simulator(workspace: &Workspace) -> Result<()> {
+    run(workspace.cargo(&["run", "--locked", "--release", "--package", "feedex-sim"]).args([
+        "--",
+        "survey",
+        "--charts",
+        "docs/images",
+    ]))
+}
+
+fn balance(workspace: &Workspace) -> Result<()> {
+    let instances = ["7-robots-103-hosts-0", "7-robots-103-hosts-1", "20-robots-1000-hosts-0"];
+    run(workspace
+        .cargo(&["run", "--locked", "--release", "--package", "feedex-sim"])
+        .args(["--", "balance-survey"])
+        .args(instances.map(|name| format!("tests/sim/instances/{name}.json"))))
+}
+
+fn crawling(workspace: &Workspace) -> Result<()> {
+    let mut command = of_release(workspace, "crawling")?;
+    command.env("FEEDEX_SCRAPY", python::provide(workspace, "scrapy")?);
+    command.env("FEEDEX_WARCIO", python::provide(workspace, "warcio")?);
+    run_privately(workspace, command)
+}
+
+fn ledger(workspace: &Workspace) -> Result<()> {
+    let mut command = of_release(workspace, "ledger")?;
+    command.env(postgres::SETTING, postgres::programs(workspace)?);
+    run_privately(workspace, command)
+}
+
+/// Every profile embeds the same reader, so the quicker build will do.
+fn in_browser(workspace: &Workspace, name: &str) -> Result<()> {
+    setup::build_relay(workspace, &[])?;
+    run_privately(workspace, script(workspace, name)?)
+}
+
+/// The command that runs a benchmark of the relay itself, which needs the release build.
+fn of_release(workspace: &Workspace, name: &str) -> Result<Command> {
+    setup::build_relay(workspace, &["--release"])?;
+    let mut command = script(workspace, name)?;
+    command.env("FEEDEX_BINARY", workspace.feedex("release"));
+    Ok(command)
+}
+
+/// Playwright matches a filter against whole paths, so the bare name could select other files.
+fn script(workspace: &Workspace, name: &str) -> Result<Command> {
+    playwright(workspace, "bench", &[&format!("{name}.bench.ts")])
+}
