@@ -14,7 +14,7 @@ use crate::{
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(super) enum Discovery<'a> {
     Asked { search: String, text: &'a str },
-    Hit { search: String, entry: Arrival<'a>, pass: String },
+    Hit { search: String, entry: &'a Arrival<'a>, pass: String },
     Ended { search: String },
     Nearby,
 }
@@ -63,7 +63,7 @@ impl Node {
         for record in hit.records().flat_map(|sealed| key.open(sealed)) {
             if let Record::Entry { entry, date } = record {
                 let origin = Origin { title: address.host(), address: address.as_str() };
-                let entry = Arrival::entry(hit, &entry, date, via, Some(origin), None);
+                let entry = &Arrival::entry(hit, &entry, date, via, Some(origin), None);
                 let (search, pass) = (search.0.to_string(), address.pass().to_string());
                 self.discover(&Discovery::Hit { search, entry, pass });
             }

@@ -6,6 +6,7 @@ use serde::Serialize;
 /// The `Arrival` of `api.d.ts`. It is stored, keyed by a rising number.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
+#[allow(clippy::large_enum_variant, reason = "each is serialised at once, and never kept")]
 pub(crate) enum Arrival<'a> {
     Entry {
         feed: String,

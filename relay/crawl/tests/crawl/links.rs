@@ -112,7 +112,8 @@ async fn each_host_gets_its_own_number_of_pages() {
 
 #[tokio::test]
 async fn traps_that_grow_their_addresses_are_escaped() {
-    let traps: [(fn(&str) -> String, usize); 5] = [
+    type NextLink = fn(&str) -> String;
+    let traps: [(NextLink, usize); 5] = [
         (|_| "again/".into(), 4),
         (|path| format!("{}/", path.len()), 24),
         (|path| format!("{path}{}", "x".repeat(500)), 5),
