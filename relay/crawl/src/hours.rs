@@ -82,7 +82,7 @@ impl FromStr for Hours {
 
     fn from_str(text: &str) -> Result<Self> {
         let (windows, zone) = match text.trim().rsplit_once(' ') {
-            Some((windows, name)) if !name.contains(':') => {
+            Some((windows, name)) if !name.starts_with(|c: char| c.is_ascii_digit()) => {
                 let zone = TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some());
                 (windows, zone.with_context(|| format!("{name:?} is not a time zone"))?)
             }

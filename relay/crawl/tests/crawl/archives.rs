@@ -46,7 +46,10 @@ async fn recrawl_is_conditional_and_each_revisit_refers_to_the_full_copy() {
     crawl.run().await;
     let copies = crawl.records("response");
     let revisits = crawl.records("revisit");
-    assert_eq!(revisits.iter().map(|it| it.path()).collect::<Vec<_>>(), ["/", "/", "/news"]);
+    // Pages that fall due in the same millisecond come in either order.
+    let mut paths: Vec<_> = revisits.iter().map(|it| it.path()).collect();
+    paths.sort_unstable();
+    assert_eq!(paths, ["/", "/", "/news"]);
     for revisit in revisits {
         let copy = copies.iter().rfind(|copy| copy.path() == revisit.path()).unwrap();
         assert_eq!(revisit.field("WARC-Refers-To-Date"), copy.field("WARC-Date"));
