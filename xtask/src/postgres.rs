@@ -10,8 +10,9 @@ use crate::setup::{apt_install, conda_install};
 use crate::workspace::Workspace;
 
 pub(crate) const SETTING: &str = "FEEDEX_POSTGRES";
+const PROGRAMS: [&str; 3] = ["initdb", "postgres", "psql"];
 
-/// The folder that holds `initdb` and `postgres`.
+/// The folder that holds all of [`PROGRAMS`].
 pub(crate) fn programs(workspace: &Workspace) -> Result<PathBuf> {
     let prefix = workspace.root.join(".tools/postgres");
     let find = || {
@@ -20,7 +21,7 @@ pub(crate) fn programs(workspace: &Workspace) -> Result<PathBuf> {
         let debian = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
         let installs = debian.map(|version| version.path()).chain([prefix.clone()]);
         (env::split_paths(&path).chain(installs.map(|install| install.join("bin"))))
-            .find(|folder| ["initdb", "postgres"].iter().all(|name| folder.join(name).is_file()))
+            .find(|folder| PROGRAMS.iter().all(|name| folder.join(name).is_file()))
     };
     if find().is_none() {
         eprintln!("Installing PostgreSQL");
