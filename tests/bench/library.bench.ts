@@ -115,7 +115,7 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
   });
   await profile.addInitScript(watchRows);
   const reader = await Reader.open(profile, relay);
-  const { page } = reader;
+  let { page } = reader;
   const urls = Array.from(
     { length: FEEDS },
     (_, n) => new Feed(publisher, { title: `Feed ${n}`, path: `/${n}.xml` }).url,
@@ -144,6 +144,11 @@ test("a large library", async ({ relay, publisher, launchOptions, viewport }, in
       await page.goto(relay.url);
       return timeList(page);
     });
+    // The pages that were just loaded are garbage in that tab's heap, so the rest has a new one.
+    await page.close();
+    page = await profile.newPage();
+    await page.goto(relay.url);
+    await timeList(page);
     const folder = await median((run) => timeList(page, `#/folder/Folder%20${run}`));
     const search = await median((run) =>
       timeList(page, `#/search/${encodeURIComponent(QUERIES[run])}`),

@@ -16,8 +16,8 @@ import { EntryRow } from "./EntryRow";
 const ROW_REM = 6.5;
 /** A list of up to this many rows exists whole, so that the browser's own find sees all of it. */
 const SHORT = 240;
-/** Rows of a longer list that exist at once, and how many of them are above the viewport. */
-const [WINDOW, ABOVE] = [64, 16];
+/** Rows of a longer list that exist on each side of the viewport. Every frame paints them too. */
+const SPARE = 8;
 /** Rows that are added at a time, so that no step is slow. */
 const STEP = 12;
 
@@ -31,8 +31,9 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
   const live = useReader();
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
-  const size = cards.length <= SHORT ? SHORT : WINDOW;
-  const start = Math.max(0, Math.min(top - ABOVE, cards.length - size));
+  const inSight = useScreenful();
+  const size = cards.length <= SHORT ? SHORT : inSight + 2 * SPARE;
+  const start = Math.max(0, Math.min(top - SPARE, cards.length - size));
   const shown = cards.slice(start, start + size);
   const entries = useEntries(shown, top - start);
   const now = useNow();
@@ -117,6 +118,18 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
 
 function rowHeight(): number {
   return ROW_REM * Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+}
+
+/** The most rows that the window can show. */
+function useScreenful(): number {
+  const measure = (): number => Math.ceil(innerHeight / rowHeight());
+  const [rows, setRows] = useState(measure);
+  useEffect(() => {
+    const update = (): void => setRows(measure());
+    addEventListener("resize", update);
+    return () => removeEventListener("resize", update);
+  }, []);
+  return rows;
 }
 
 /** The entries of `cards` by key, which come a step at a time, outwards from the one at `first`. */
