@@ -219,7 +219,7 @@ fn misbehaviour(survey: &mut Survey) -> Result<()> {
         x: ("Minutes since it opened", 0.0..30.0),
         y: ("Per cent cut", 0.0..100.0),
         lines: lives.map(|(kind, lives)| (kind.name().into(), cumulative(lives, 30.0))).collect(),
-        legend: LowerRight,
+        legend: UpperLeft,
     };
     survey.draw("misbehaviour", chart)
 }
