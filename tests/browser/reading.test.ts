@@ -82,16 +82,23 @@ test("a long list scrolls to its end, and new entries do not move it", async ({
   );
   await reader.subscribe(feed.url);
   await expect(reader.list("The Archive")).toContainText("600 unread");
-  await expect(reader.entries).toHaveCount(64);
+  // A screenful, and eight more on each side.
+  await expect(reader.entries).toHaveCount(9 + 16);
+  await reader.page.setViewportSize({ width: 1440, height: 2000 });
+  await expect(reader.entries).toHaveCount(20 + 16);
+  await reader.page.setViewportSize({ width: 1440, height: 900 });
   await reader.page.locator(".rows").evaluate((rows) => rows.scrollTo(0, 1e9));
   await expect(reader.entry("Entry 1")).toBeInViewport();
 
   await reader.page.locator(".rows").evaluate((rows) => rows.scrollTo(0, 10_000));
   await expect(reader.entry("Entry 502")).toBeInViewport();
   const before = await reader.entry("Entry 502").boundingBox();
+  const link = reader.entry("Entry 502").getByRole("link");
+  await link.focus();
   feed.publish(...numbered("New", 30));
   await expect(reader.list("The Archive")).toContainText("630 unread");
   expect(await reader.entry("Entry 502").boundingBox()).toEqual(before);
+  await expect(link).toBeFocused();
 });
 
 test("entries are marked read as they scroll away, if the reader so chooses", async ({

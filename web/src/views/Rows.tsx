@@ -31,15 +31,20 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
   const live = useReader();
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
-  const inSight = useScreenful();
-  const size = cards.length <= SHORT ? SHORT : inSight + 2 * SPARE;
-  const start = Math.max(0, Math.min(top - SPARE, cards.length - size));
-  const shown = cards.slice(start, start + size);
-  const entries = useEntries(shown, top - start);
-  const now = useNow();
-
   /** The first row in sight, and the list in which it had that place. */
   const anchor = useRef({ cards, index: 0 });
+  // Known before rendering, so that the rows in sight stay in the page however many arrive.
+  const shift =
+    anchor.current.cards !== cards && scroller.current?.scrollTop
+      ? shiftOf(anchor.current, cards)
+      : 0;
+  const inSight = useScreenful();
+  const size = cards.length <= SHORT ? SHORT : inSight + 2 * SPARE;
+  const start = Math.max(0, Math.min(top + shift - SPARE, cards.length - size));
+  const shown = cards.slice(start, start + size);
+  const entries = useEntries(shown, top + shift - start);
+  const now = useNow();
+
   const onScroll = (): void => {
     const [before, index] = [
       anchor.current.index,
@@ -54,11 +59,9 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
       live.attempt(() => live.library.markRead(passed, true));
   };
   useLayoutEffect(() => {
-    const { cards: before, index } = anchor.current;
-    const moved = before[index] && scroller.current?.scrollTop ? cards.indexOf(before[index]) : -1;
-    anchor.current = { cards, index: moved < 0 ? index : moved };
-    if (!scroller.current || moved < 0 || moved === index) return;
-    scroller.current.scrollTop += (moved - index) * rowHeight();
+    anchor.current = { cards, index: anchor.current.index + shift };
+    if (!scroller.current || shift === 0) return;
+    scroller.current.scrollTop += shift * rowHeight();
     onScroll();
   }, [cards]);
 
@@ -114,6 +117,13 @@ export function Rows({ cards, list, open }: Props): JSX.Element {
       </div>
     </div>
   );
+}
+
+/** How many places further down `cards` a row of an earlier list now is. None if it has left. */
+function shiftOf(before: { cards: Card[]; index: number }, cards: Card[]): number {
+  const card = before.cards[before.index];
+  const index = card ? cards.indexOf(card) : -1;
+  return index < 0 ? 0 : index - before.index;
 }
 
 function rowHeight(): number {
