@@ -19,13 +19,13 @@ pub struct Asset {
 }
 
 /// The policy that the reader is written for. Only an entry's images and media come from elsewhere,
-/// and only a WebSocket to another relay of the cluster goes there.
+/// and only requests to other relays go there.
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; \
     script-src 'self' 'wasm-unsafe-eval'; \
     style-src 'self'; \
     worker-src 'self'; \
     manifest-src 'self'; \
-    connect-src 'self' ws: wss:; \
+    connect-src 'self' http: https: ws: wss:; \
     img-src 'self' data: http: https:; \
     media-src http: https:; \
     base-uri 'none'; \
@@ -38,6 +38,11 @@ static ASSETS: &[(&str, Asset)] = include!(concat!(env!("OUT_DIR"), "/assets.rs"
 pub fn asset(path: &str) -> Option<&'static Asset> {
     let (_, asset) = ASSETS.iter().find(|(name, _)| *name == path)?;
     Some(asset)
+}
+
+/// Every file, with its path.
+pub fn assets() -> impl Iterator<Item = (&'static str, &'static Asset)> {
+    ASSETS.iter().map(|(path, asset)| (*path, asset))
 }
 
 #[cfg(test)]

@@ -1,19 +1,30 @@
-// Bundles the reader. The crate's build script runs this, and names the peer's bindings in
-// FEEDEX_PEER.
+// Bundles the pages and the widget. The crate's build script runs this, and names the folder of
+// wasm-bindgen's output in FEEDEX_BINDINGS.
 
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { defineConfig, type Plugin } from "vite";
+import { build, defineConfig, normalizePath, type Plugin } from "vite";
 
-const peer = process.env.FEEDEX_PEER;
-if (!peer)
-  throw new Error("FEEDEX_PEER is unset. Build the reader with `cargo build -p feedex-web`.");
+const bindings = process.env.FEEDEX_BINDINGS;
+if (!bindings) throw new Error("FEEDEX_BINDINGS is unset. Run `cargo build -p feedex-web`.");
+const direct = normalizePath(join(bindings, "direct.js"));
 
-/** Builds sw.js, and opens it with `BUILD`: every other file's hash, and a version made of them. */
+/** Modules whose names must not change, since a cached widget.js asks for them. */
+const LOADED_BY_WIDGET = {
+  "direct.js": "src/direct/main.ts",
+  "visitor.js": "src/widget/visitor.ts",
+};
+/** What the reader does not need in order to start. */
+const NOT_KEPT_OFFLINE = /^(assets\/)?(direct|embed|operator|visitor|widget)(?![a-z])/;
+
+function here(...path: string[]): string {
+  return join(import.meta.dirname, ...path);
+}
+
+/** Builds sw.js, and opens it with `BUILD`: the hash of each of the reader's files, and a version made of them. */
 function serviceWorker(): Plugin {
-  const here = (...path: string[]): string => join(import.meta.dirname, ...path);
   const hash = (content: string | Uint8Array): string =>
     createHash("sha256").update(content).digest("base64");
   return {
@@ -31,6 +42,7 @@ function serviceWorker(): Plugin {
           files[name] = `sha256-${hash(readFileSync(here("public", name)))}`;
         }
         for (const name of Object.keys(bundle).sort()) {
+          if (NOT_KEPT_OFFLINE.test(name)) continue;
           const file = bundle[name];
           files[name] = `sha256-${hash(file.type === "chunk" ? file.code : file.source)}`;
         }
@@ -59,15 +71,47 @@ function precompress(): Plugin {
   };
 }
 
+/** Builds widget.js on its own, as a classic script that imports nothing until it must. */
+function widget(): Plugin {
+  return {
+    name: "widget",
+    async buildStart(): Promise<void> {
+      const lib = { entry: here("src/widget/main.ts"), name: "feedex", formats: ["iife" as const] };
+      const built = await build({ configFile: false, build: { lib, write: false } });
+      const [script] = [built]
+        .flat()
+        .flatMap((result) => ("output" in result ? result.output : []));
+      if (script?.type !== "chunk") throw new Error("widget.js was not built.");
+      this.emitFile({ type: "asset", fileName: "widget.js", source: script.code });
+      for (const [fileName, path] of Object.entries(LOADED_BY_WIDGET)) {
+        this.emitFile({ type: "chunk", id: here(path), fileName, preserveSignature: "strict" });
+      }
+    },
+  };
+}
+
+/** Has libp2p, and nothing else, use the class in connection.ts for its `RTCPeerConnection`. */
+function tidyConnections(): Plugin {
+  const source = JSON.stringify(here("src/direct/connection.ts"));
+  return {
+    name: "tidy-connections",
+    transform: (code, id) =>
+      id === direct ? `import { Connection as RTCPeerConnection } from ${source};\n${code}` : null,
+  };
+}
+
 export default defineConfig({
   // A proxy may serve the relay under any path.
   base: "./",
-  resolve: { alias: { "feedex-peer": peer } },
+  resolve: { alias: { "feedex-direct": direct, "feedex-peer": join(bindings, "peer.js") } },
   build: {
     assetsInlineLimit: 0,
     emptyOutDir: true,
     modulePreload: { polyfill: false },
     reportCompressedSize: false,
+    rolldownOptions: {
+      input: { index: "index.html", embed: "embed/index.html", operator: "operator/index.html" },
+    },
   },
-  plugins: [serviceWorker(), precompress()],
+  plugins: [tidyConnections(), widget(), serviceWorker(), precompress()],
 });

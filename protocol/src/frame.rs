@@ -63,6 +63,10 @@ impl Framer {
         Ok(())
     }
 
+    pub(crate) fn queued(&self) -> usize {
+        self.queued
+    }
+
     /// The next frame to put on the channel.
     pub fn poll_frame(&mut self) -> Option<Vec<u8>> {
         if self.unacknowledged >= ACK_BYTES {

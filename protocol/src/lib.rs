@@ -28,6 +28,7 @@ mod stamped;
 mod throttle;
 mod time;
 mod trust;
+pub mod tunnel;
 mod vote;
 mod wire;
 
@@ -43,7 +44,7 @@ pub use id::{
 pub use link::{CloseReason, LinkId};
 pub use load::Load;
 pub use message::{
-    Candidate, FeedStatus, Head, Hello, Interest, Message, Presence, Signal, Step, Welcome,
+    Candidate, FeedStatus, Head, Hello, Interest, Message, Presence, Signal, Step, Turn, Welcome,
 };
 pub use peer::Peer;
 pub use query::{Answer, Hit, Method, Query, QueryError, SearchId};

@@ -114,6 +114,9 @@ pub enum Message {
     /// Between neighbours: votes, each with the number of links that it may still cross.
     #[n(24)]
     Votes(#[n(0)] Vec<(Signed<Vote>, u8)>),
+    /// Relay to tab, before a welcome and whenever they change: its operator's TURN servers.
+    #[n(25)]
+    Turn(#[n(0)] Turn),
 }
 
 impl Message {
@@ -170,6 +173,20 @@ pub struct Welcome {
     /// The WebSocket addresses of other relays of its cluster, to turn to when it is away.
     #[n(3)]
     pub siblings: Option<Vec<String>>,
+}
+
+/// Servers that carry a link between two tabs that cannot reach each other.
+#[derive(Debug, Clone, PartialEq, Eq, Encode, Decode)]
+pub struct Turn {
+    /// Their `turn:` and `turns:` addresses.
+    #[n(0)]
+    pub urls: Vec<String>,
+    /// The user name that they all take.
+    #[n(1)]
+    pub username: String,
+    /// Its password.
+    #[n(2)]
+    pub credential: String,
 }
 
 /// How a feed's last fetch went.

@@ -9,14 +9,14 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::{
-    ArgAction, Command, Parser,
+    ArgAction, Command, Parser, ValueEnum,
     builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser},
 };
 use feedex_schedule::Policy;
 use humantime::parse_duration;
 use url::Url;
 
-use crate::{ClusterOptions, PeerAddress};
+use crate::{AccessOptions, ClusterOptions, DirectOptions, PeerAddress, TlsOptions, TurnOptions};
 
 /// Relays that one relay may federate with.
 const MAX_PEERS: usize = 64;
@@ -113,9 +113,38 @@ pub struct Config {
     )]
     pub log: String,
 
+    /// How to log: as text, or as one JSON object a line
+    #[arg(long, env = "FEEDEX_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+
+    /// Who gets in.
+    #[command(flatten)]
+    pub access: AccessOptions,
+
+    /// Its certificate.
+    #[command(flatten)]
+    pub tls: TlsOptions,
+
+    /// How browsers reach it without a domain.
+    #[command(flatten)]
+    pub direct: DirectOptions,
+
+    /// The TURN servers that it offers.
+    #[command(flatten)]
+    pub turn: TurnOptions,
+
     /// Its part in a cluster.
     #[command(flatten)]
     pub cluster: ClusterOptions,
+}
+
+/// The form of the log's lines.
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    /// For people
+    Text,
+    /// For programs
+    Json,
 }
 
 impl Config {
@@ -166,6 +195,7 @@ impl Config {
             self.public_url.as_ref().is_none_or(is_web),
             "--public-url must begin with http:// or https://"
         );
+        self.turn.validate()?;
         self.cluster.validate()
     }
 }

@@ -12,13 +12,16 @@ use libp2p::{PeerId, identity::Keypair};
 use tokio::sync::watch;
 use url::Url;
 
-use crate::{PeerAddress, clock, federation::signing_key, store::Store};
+use crate::{
+    PeerAddress, clock,
+    federation::signing_key,
+    store::{Maintenance, ROOT, SIGNING, Store},
+};
 
 /// How long a certificate holds: how long a tab goes on without its relay, or trusts a leaked key.
 pub(crate) const VALIDITY: Duration = Duration::from_secs(7 * 24 * 3600);
 /// How often connected tabs get fresh certificates.
 pub(crate) const RENEWAL: Duration = Duration::from_secs(24 * 3600);
-const SIGNING: &str = "signing";
 
 pub(crate) struct Keys {
     pub(crate) root: SecretKey,
@@ -38,10 +41,18 @@ pub fn relay_id(data: &Path) -> Result<PeerId> {
     Ok(Keypair::ed25519_from_bytes(seed)?.public().to_peer_id())
 }
 
+/// Gives the relay in the folder `data` a new signing key and a new root, and returns its new id.
+/// A running relay stops for that moment.
+pub fn replace_keys(data: &Path) -> Result<PeerId> {
+    let _maintenance = Maintenance::begin_on_existing(data)?;
+    Store::visit(data, |db| db.replace_keys())?;
+    relay_id(data)
+}
+
 impl Keys {
     /// Reads the keys, which are made on the first start.
     pub(crate) async fn load(store: &Store, peers: &[PeerAddress]) -> Result<Self> {
-        let (root, seed) = store.write(|db| Ok((db.seed("root")?, db.seed(SIGNING)?))).await?;
+        let (root, seed) = store.write(|db| Ok((db.seed(ROOT)?, db.seed(SIGNING)?))).await?;
         let signing = SecretKey::from_seed(seed);
         let mut named = vec![signing.public()];
         for peer in peers {

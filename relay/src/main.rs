@@ -1,18 +1,20 @@
 //! The `feedex` command.
 
 mod crawl;
+mod serve;
 
 use std::{
-    io::{IsTerminal, Write},
+    io::{Write, stdout},
     path::PathBuf,
     process::ExitCode,
 };
 
 use anyhow::Context;
-use clap::{Parser, Subcommand};
-use feedex_relay::{ClusterCommand, Config, Server, relay_id};
+use clap::{Args, Parser, Subcommand};
+use feedex_relay::{
+    AccessCommand, ClusterCommand, Config, Export, back_up, relay_id, replace_keys, restore,
+};
 use tokio::runtime::Runtime;
-use tracing_subscriber::EnvFilter;
 use url::Url;
 
 /// A feed reader that is its own network.
@@ -30,14 +32,27 @@ enum Command {
     /// Show or change the cluster whose ledger a relay has
     Cluster(Box<ClusterCommand>),
     /// Print the id that other relays give to --peer. A new data folder gets its key now
-    Id {
-        /// The relay's data folder
-        #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = Config::DEFAULT_DATA)]
-        data: PathBuf,
-        /// The relay's TOML file, if that names the folder
-        #[arg(long, env = "FEEDEX_CONFIG", value_name = "FILE")]
-        config: Option<PathBuf>,
+    Id(Folder),
+    /// Make, list or revoke the invitations and widgets' tokens of a relay with --invite-only
+    Access(Box<AccessCommand>),
+    /// Copy a relay's keys, feeds and entries to one file, also while it runs
+    Backup {
+        /// The file to write
+        file: PathBuf,
+        #[command(flatten)]
+        folder: Folder,
     },
+    /// Put a backup in place of what a relay has stored. A running relay stops for that moment
+    Restore {
+        /// The file that `feedex backup` wrote
+        file: PathBuf,
+        #[command(flatten)]
+        folder: Folder,
+    },
+    /// Replace a relay's signing key and root key, and print its new id
+    ReplaceKey(Folder),
+    /// Write the reader and the widget as static files, for any web host
+    Export(Export),
     /// Crawl sites as one robot, write WARC files, and print the feeds that it finds
     Crawl(Box<crawl::Crawl>),
     /// Print a document as JSON Feed 1.1, exactly as a relay would ingest it
@@ -48,6 +63,16 @@ enum Command {
         #[arg(long, value_name = "URL")]
         base: Option<Url>,
     },
+}
+
+#[derive(Args)]
+struct Folder {
+    /// The relay's data folder
+    #[arg(long, env = "FEEDEX_DATA", value_name = "DIR", default_value = Config::DEFAULT_DATA)]
+    data: PathBuf,
+    /// The relay's TOML file, if that names the folder
+    #[arg(long, env = "FEEDEX_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -76,32 +101,18 @@ fn return_large_blocks() {
 
 fn run() -> anyhow::Result<()> {
     match Config::parse_command::<Cli>()?.command {
-        Command::Serve(config) => serve(*config),
-        Command::Cluster(command) => Runtime::new()?.block_on(command.run(std::io::stdout())),
-        Command::Id { data, .. } => Ok(writeln!(std::io::stdout(), "{}", relay_id(&data)?)?),
+        Command::Serve(config) => serve::run(*config),
+        Command::Cluster(command) => Runtime::new()?.block_on(command.run(stdout())),
+        Command::Id(Folder { data, .. }) => Ok(writeln!(stdout(), "{}", relay_id(&data)?)?),
+        Command::Access(command) => command.run(stdout()),
+        Command::Backup { file, folder } => back_up(&folder.data, &file)
+            .with_context(|| format!("cannot back up to {}", file.display())),
+        Command::Restore { file, folder } => restore(&folder.data, &file)
+            .with_context(|| format!("cannot restore {}", file.display())),
+        Command::ReplaceKey(folder) => Ok(writeln!(stdout(), "{}", replace_keys(&folder.data)?)?),
+        Command::Export(export) => export.run(),
         Command::Crawl(crawl) => crawl.run(),
         Command::Parse { file, base } => parse(file, base),
-    }
-}
-
-#[tokio::main]
-async fn serve(config: Config) -> anyhow::Result<()> {
-    let filter = EnvFilter::try_new(&config.log).context("--log is not a valid filter")?;
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
-    let server = Server::bind(config).await?;
-    let mut greeting = format!("FeedEx is at {}\n", server.url());
-    greeting.extend(server.peer_address().map(|address| format!("Peers reach it at {address}\n")));
-    if let Some(invitation) = server.first_invitation().await? {
-        greeting += &format!("Others join its cluster with --join {invitation}\n");
-    }
-    std::io::stdout().write_all(greeting.as_bytes())?;
-    tokio::select! {
-        result = server.run() => result,
-        result = tokio::signal::ctrl_c() => Ok(result?),
     }
 }
 
@@ -114,6 +125,6 @@ fn parse(file: PathBuf, base: Option<Url>) -> anyhow::Result<()> {
         .with_context(|| format!("cannot ingest {name}"))?;
     let feed =
         feedex_ingest::json_feed(&document.info, &document.entries, base.as_ref().map(Url::as_str));
-    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&feed)?)?;
+    writeln!(stdout(), "{}", serde_json::to_string_pretty(&feed)?)?;
     Ok(())
 }

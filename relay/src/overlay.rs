@@ -10,29 +10,35 @@ use std::{
 };
 
 use feedex_protocol::{
-    FeedAddress, FeedId, Hub, LinkId, Load, Message, Nonce, SearchId,
+    Bundle, FeedAddress, FeedId, Head, Hub, LinkId, Load, Message, Nonce, SearchId,
     hub::{Event, Recommendation},
 };
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tracing::debug;
 
 use crate::{
     clock,
     keys::{self, Keys},
+    meters::Meters,
+    turn::TurnOptions,
 };
 
 /// Messages that may wait for one tab: enough for news of all its feeds at once.
 const OUTBOX: usize = 2 * feedex_protocol::limits::FEEDS;
 
 pub(crate) struct Overlay {
+    pub(crate) meters: Meters,
     keys: Arc<Keys>,
     stun_port: u16,
+    turn: TurnOptions,
     state: Mutex<State>,
 }
 
 struct State {
     hub: Hub,
     outboxes: HashMap<LinkId, mpsc::Sender<Message>>,
+    /// For requests that wait until a feed changes.
+    watches: HashMap<FeedId, watch::Sender<()>>,
 }
 
 /// Work that a tab's message calls for.
@@ -43,10 +49,14 @@ pub(crate) enum Errand {
 }
 
 impl Overlay {
-    pub(crate) fn new(keys: Arc<Keys>, stun_port: u16) -> Self {
-        let hub =
+    pub(crate) fn new(keys: Arc<Keys>, stun_port: u16, turn: TurnOptions) -> Self {
+        let mut hub =
             Hub::new(clock::now(), keys.root.public(), keys.welcome(stun_port), rand::random());
-        Self { keys, stun_port, state: Mutex::new(State { hub, outboxes: HashMap::new() }) }
+        if let Some(turn) = turn.offer() {
+            hub.set_turn(turn);
+        }
+        let state = Mutex::new(State { hub, outboxes: HashMap::new(), watches: HashMap::new() });
+        Self { meters: Meters::default(), keys, stun_port, turn, state }
     }
 
     /// Adds a tab. Its link must be closed when the receiver ends.
@@ -70,6 +80,32 @@ impl Overlay {
         state.flush()
     }
 
+    /// Spreads a bundle that has been stored.
+    pub(crate) fn publish(&self, bundle: &Bundle) {
+        let (feed, bytes) = (bundle.header().feed, Message::Bundle(bundle.clone()).encoded_len());
+        self.drive(|hub| {
+            self.meters.count_news(bytes * hub.followers(feed));
+            hub.publish(bundle);
+        });
+        self.wake(feed);
+    }
+
+    /// Tells a feed's followers that more is stored, for them to ask for.
+    pub(crate) fn announce(&self, feed: FeedId, heads: Vec<Head>) {
+        self.drive(|hub| hub.broadcast(feed, &Message::Heads(heads)));
+        self.wake(feed);
+    }
+
+    /// Changes when something new of `feed` is stored.
+    pub(crate) fn watch(&self, feed: FeedId) -> watch::Receiver<()> {
+        self.lock().watches.entry(feed).or_default().subscribe()
+    }
+
+    /// How many tabs there are, and how many of them have a neighbour.
+    pub(crate) fn census(&self) -> (usize, usize) {
+        self.lock().hub.census()
+    }
+
     pub(crate) fn followers(&self, feed: FeedId) -> usize {
         self.lock().hub.followers(feed)
     }
@@ -89,10 +125,20 @@ impl Overlay {
             }
             let now = clock::now();
             self.drive(|hub| hub.handle_timeout(now));
+            self.lock().watches.retain(|_, watch| !watch.is_closed());
             if renew_at <= now {
                 renew_at = now + keys::RENEWAL;
                 self.drive(|hub| hub.set_welcome(now, self.keys.welcome(self.stun_port)));
+                if let Some(turn) = self.turn.offer() {
+                    self.drive(|hub| hub.set_turn(turn));
+                }
             }
+        }
+    }
+
+    fn wake(&self, feed: FeedId) {
+        if let Some(watch) = self.lock().watches.get(&feed) {
+            watch.send_replace(());
         }
     }
 

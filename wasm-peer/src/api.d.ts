@@ -79,6 +79,8 @@ export interface Neighbour {
 export interface Status {
   /** Whether the link to the relay is up. */
   connected: boolean;
+  /** The address of that relay, while it is. */
+  relay?: string;
   /** Whether the reader chose to contact no other reader. */
   relayOnly: boolean;
   /** Whether this browser offers WebRTC. */
@@ -110,14 +112,47 @@ export interface Nearby {
 /** What to read again: `feeds()` and `arrivals()` after "library", `status()` after "status". */
 export type Change = "library" | "status" | "discovery";
 
+/** A `WebSocket`, or anything that fires "message" and "close" as one does. */
+export interface Socket extends EventTarget {
+  /** `bytes` is valid only during the call. */
+  send(bytes: Uint8Array<ArrayBuffer>): void;
+  close(): void;
+}
+
+/** Opens a link to one of the given relays, or to the `ws:` or `wss:` address of a cluster's member. */
+export type Dial = (address: string) => Socket;
+
+/** A new or changed entry of a feed that a `Visitor` follows. */
+export type Arrived = { kind: "arrived"; entry: FullEntry };
+
+/** A peer that lasts as long as its page and stores nothing, for a widget. */
+export class Visitor {
+  private constructor();
+  /** It can follow feeds from the first "status" on. */
+  static open(
+    relay: string,
+    onChange: (change: Change, news?: Discovery | Arrived) => void,
+    dial?: Dial,
+  ): Visitor;
+  /** The entries in the feed's present document arrive first. */
+  follow(address: string): void;
+  status(): Status;
+}
+
 /** This tab's handle on the peer and the store. A failure rejects with an `Error` that a reader can be shown. */
 export class Reader {
   private constructor();
-  /** Opens the store, and runs the peer for as long as no other tab does. `relay` is a `ws:` or `wss:` address. */
+  /**
+   * Opens the store, and runs the peer for as long as no other tab does. Of several relays it uses
+   * the first that answers. Without `dial`, each is a `ws:` or `wss:` address.
+   */
   static open(
-    relay: string,
+    relay: string | string[],
     onChange: (change: Change, discovery?: Discovery) => void,
+    dial?: Dial,
   ): Promise<Reader>;
+  /** Starts over with these relays. */
+  setRelays(relays: string[]): void;
   /**
    * Follows a feed, given its address or its site's, and resolves to the feed's id once the relay
    * has read it. With no relay in reach it resolves at once, and `Feed.error` tells later.

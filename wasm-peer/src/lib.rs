@@ -2,7 +2,8 @@
 //!
 //! Every tab has a [`Reader`], through which the page reads and writes the store. One tab of each
 //! profile also runs the node, which drives the protocol's peer over real links. Tabs never call
-//! each other: they change the store, and post a note that they have.
+//! each other: they change the store, and post a note that they have. A widget has a [`Visitor`]
+//! instead: a node of its own page, which stores nothing.
 
 mod browser;
 mod error;
@@ -10,8 +11,10 @@ mod node;
 mod reader;
 mod store;
 mod tabs;
+mod visitor;
 
 pub use reader::Reader;
+pub use visitor::Visitor;
 
 /// Smaller than the standard library's allocator.
 #[cfg(target_family = "wasm")]

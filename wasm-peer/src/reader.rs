@@ -10,7 +10,7 @@ use wasm_bindgen::prelude::*;
 use crate::{
     browser,
     error::{Error, Result},
-    node,
+    node::{self, Relays},
     store::{Progress, Store},
     tabs::{CHOICES, Status, Tabs},
 };
@@ -26,22 +26,36 @@ const CONNECT_GRACE: u32 = 3000;
 pub struct Reader {
     store: Rc<Store>,
     tabs: Rc<Tabs>,
+    relays: Rc<Relays>,
 }
 
 #[wasm_bindgen]
 #[expect(missing_docs, reason = "api.d.ts has them")]
 impl Reader {
     #[wasm_bindgen(skip_typescript)]
-    pub async fn open(relay: String, on_change: Function) -> Result<Reader> {
+    pub async fn open(
+        relay: JsValue,
+        on_change: Function,
+        dial: Option<Function>,
+    ) -> Result<Reader> {
         let store = Rc::new(Store::open().await?);
         let relay_only = store.relay_only().await?;
         let tabs = Tabs::join(
             on_change,
             &Status { relay_only, webrtc: browser::has_webrtc(), ..Status::default() },
         )?;
-        let reader = Self { store: store.clone(), tabs: tabs.clone() };
-        Tabs::await_turn(move |exclusive| node::start(relay, store, tabs, exclusive));
+        let relays = Relays::new(&relay, dial);
+        let reader = Self { store: store.clone(), tabs: tabs.clone(), relays: relays.clone() };
+        Tabs::await_turn(move |exclusive| node::start(relays, Some(store), tabs, exclusive));
         Ok(reader)
+    }
+
+    #[wasm_bindgen(skip_typescript, js_name = setRelays)]
+    pub fn set_relays(&self, relays: &JsValue) {
+        self.relays.set(relays);
+        if let Some(node) = self.tabs.node.get() {
+            node.change_relays();
+        }
     }
 
     #[wasm_bindgen(skip_typescript)]

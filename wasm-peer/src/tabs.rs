@@ -40,6 +40,7 @@ extern "C" {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Status {
     pub(crate) connected: bool,
+    pub(crate) relay: Option<String>,
     pub(crate) relay_only: bool,
     pub(crate) webrtc: bool,
     pub(crate) relay_bytes_sent: f64,
@@ -60,7 +61,8 @@ pub(crate) struct NeighbourStatus {
 }
 
 pub(crate) struct Tabs {
-    channel: BroadcastChannel,
+    /// `None` for a page that shares nothing with others.
+    channel: Option<BroadcastChannel>,
     on_change: Function,
     status: RefCell<JsValue>,
     waiters: RefCell<Vec<oneshot::Sender<()>>>,
@@ -71,20 +73,25 @@ pub(crate) struct Tabs {
 impl Tabs {
     /// Joins the other tabs for the rest of the page's life.
     pub(crate) fn join(on_change: Function, status: &Status) -> Result<Rc<Self>> {
-        let tabs = Rc::new(Self {
-            channel: BroadcastChannel::new(NAME)?,
-            on_change,
-            status: RefCell::new(serde_wasm_bindgen::to_value(status)?),
-            waiters: RefCell::default(),
-            node: OnceCell::new(),
-        });
+        let channel = BroadcastChannel::new(NAME)?;
+        let tabs = Self::new(Some(channel.clone()), on_change, status)?;
         let receiver = tabs.clone();
         let on_note = move |event: &web_sys::Event| {
             receiver.receive(event.unchecked_ref::<MessageEvent>().data())
         };
-        EventListener::new(&tabs.channel, "message", on_note).forget();
-        tabs.channel.post_message(&HELLO.into())?;
+        EventListener::new(&channel, "message", on_note).forget();
+        channel.post_message(&HELLO.into())?;
         Ok(tabs)
+    }
+
+    pub(crate) fn new(
+        channel: Option<BroadcastChannel>,
+        on_change: Function,
+        status: &Status,
+    ) -> Result<Rc<Self>> {
+        let status = RefCell::new(serde_wasm_bindgen::to_value(status)?);
+        let (waiters, node) = Default::default();
+        Ok(Rc::new(Self { channel, on_change, status, waiters, node }))
     }
 
     /// Calls `lead` when it is this tab's turn to run the node, and tells it whether the turn is
@@ -103,7 +110,7 @@ impl Tabs {
     /// Tells every tab. This one hears after the caller has returned, as the others do.
     pub(crate) fn post(self: &Rc<Self>, note: impl Into<JsValue>) {
         let (tabs, note) = (self.clone(), note.into());
-        let _ = self.channel.post_message(&note);
+        let _ = self.channel.as_ref().map(|channel| channel.post_message(&note));
         spawn_local(async move { tabs.receive(note) });
     }
 

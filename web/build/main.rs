@@ -1,4 +1,4 @@
-//! Builds the reader: the peer with a nested cargo, its bindings with wasm-bindgen, and the page
+//! Builds the reader: its wasm with a nested cargo, the bindings with wasm-bindgen, and the pages
 //! with Vite. Doing it here is what lets a plain `cargo install` give a complete relay.
 
 mod embed;
@@ -13,13 +13,17 @@ use feedex_toolchain::rust::{self, WASM_TARGET};
 use feedex_toolchain::{node, run};
 use wasm_bindgen_cli_support::Bindgen;
 
-const SOURCES: [&str; 12] = [
+const SOURCES: [&str; 16] = [
     "protocol/Cargo.toml",
     "protocol/src",
+    "wasm-direct/Cargo.toml",
+    "wasm-direct/src",
     "wasm-peer/Cargo.toml",
     "wasm-peer/src",
+    "web/embed",
     "web/index.html",
     "web/lib.rs",
+    "web/operator",
     "web/package-lock.json",
     "web/public",
     "web/src",
@@ -49,32 +53,33 @@ fn build() -> Result<()> {
     }
 
     node::install_packages(&web)?;
-    let wasm = compile_peer(workspace, target_folder(&out))?;
-
-    let bindings = out.join("peer");
-    Bindgen::new()
-        .input_path(wasm)
-        .out_name("peer")
-        .web(true)?
-        .omit_default_module_path(false)
-        .remove_name_section(true)
-        .remove_producers_section(true)
-        .generate(&bindings)?;
+    let bindings = out.join("bindings");
+    // One at a time, so that libp2p turns on no feature of what the peer uses.
+    for name in ["peer", "direct"] {
+        Bindgen::new()
+            .input_path(compile(name, workspace, target_folder(&out))?)
+            .out_name(name)
+            .web(true)?
+            .omit_default_module_path(false)
+            .remove_name_section(true)
+            .remove_producers_section(true)
+            .generate(&bindings)?;
+    }
 
     let site = out.join("site");
     run(node::script(&web, "build")
         .arg("--outDir")
         .arg(&site)
-        .env("FEEDEX_PEER", bindings.join("peer.js"))
+        .env("FEEDEX_BINDINGS", bindings)
         .env("NODE_ENV", "production"))?;
     Ok(fs::write(out.join("assets.rs"), embed::table(&site)?)?)
 }
 
-fn compile_peer(workspace: &Path, target: &Path) -> Result<PathBuf> {
+fn compile(name: &str, workspace: &Path, target: &Path) -> Result<PathBuf> {
     run(rust::wasm_cargo(workspace, target)?
-        .args(["build", "--locked", "--package", "feedex-wasm-peer"])
+        .args(["build", "--locked", "--package", &format!("feedex-wasm-{name}")])
         .args(["--profile", "wasm", "--target", WASM_TARGET]))?;
-    Ok(rust::wasm_folder(target).join(WASM_TARGET).join("wasm/feedex_wasm_peer.wasm"))
+    Ok(rust::wasm_folder(target).join(WASM_TARGET).join(format!("wasm/feedex_wasm_{name}.wasm")))
 }
 
 /// The folder above `PROFILE/build/…/out`, so that every profile shares one build of the peer.

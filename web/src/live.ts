@@ -9,6 +9,7 @@ import { host, sentence } from "./format";
 import { fileArrivals } from "./library/filing";
 import { Library } from "./library/library";
 import type { Subscription } from "./library/lists";
+import { addresses, dial, noteLinked, onRelays } from "./relays";
 import { ownAddress } from "./topics";
 
 /** Arrivals that are filed in one transaction: few at first, so that they show soon. */
@@ -66,21 +67,23 @@ export class LiveReader {
       this.catchUp();
       this.#readFeedsSoon();
     });
-    changes.addEventListener("peer-status", () => this.announce("status"));
+    changes.addEventListener("peer-status", () => {
+      noteLinked(reader.status().relay);
+      this.announce("status");
+    });
+    onRelays(() => reader.setRelays(addresses()));
     changes.addEventListener("peer-discovery", (event) =>
       this.discoverer.handle((event as CustomEvent<Discovery>).detail),
     );
   }
 
   static async open(): Promise<LiveReader> {
-    const relay = new URL("api/v1/link", location.href);
-    relay.protocol = relay.protocol.replace("http", "ws");
     const changes = new EventTarget();
     // Deferred, so that no listener calls into the peer while the peer is calling out.
     const announce = (change: Change, detail?: Discovery): void =>
       queueMicrotask(() => changes.dispatchEvent(new CustomEvent(`peer-${change}`, { detail })));
     const [reader, library] = await Promise.all([
-      init().then(() => Reader.open(relay.href, announce)),
+      init().then(() => Reader.open(addresses(), announce, dial)),
       Library.open(() => changes.dispatchEvent(new Event("library"))),
     ]);
     const live = new LiveReader(reader, library, changes);

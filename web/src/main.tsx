@@ -5,11 +5,13 @@ import { sentence } from "./format";
 import { keepHouse } from "./housekeeping";
 import { LiveReader, ReaderContext } from "./live";
 import { goOffline } from "./offline/register";
+import { acceptInvitations } from "./relays";
 import "./styles/index.css";
 import { App } from "./views/App";
 
 async function start(root: HTMLElement): Promise<void> {
   try {
+    acceptInvitations();
     const live = await LiveReader.open();
     render(
       <ReaderContext.Provider value={live}>

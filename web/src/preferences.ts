@@ -2,6 +2,7 @@
 
 import type { Method } from "feedex-peer";
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { Relay } from "./transport";
 
 const KEY = "feedex-preferences";
 const DEFAULTS = {
@@ -21,6 +22,8 @@ const DEFAULTS = {
   votes: {} as Record<string, number>,
   /** The ids of the suggested feeds that the reader did not want. */
   dismissed: [] as string[],
+  /** The relays to use, best first, once the reader has changed those that the page came with. */
+  relays: null as Relay[] | null,
 };
 
 export type Preferences = typeof DEFAULTS;

@@ -1,8 +1,10 @@
-// What the page asks of the relay over HTTP. `docs/api.md` describes the routes.
+// What the page asks of the relay's HTTP API, which `docs/api.md` describes.
 
 import type { Entry, Feed } from "feedex-peer";
 import type { Found } from "./discovery";
 import { preferences } from "./preferences";
+import { activeRelay, HOME } from "./relays";
+import { cause, pictureSource, request, withToken } from "./transport";
 
 export interface Fetching {
   last_fetch: string | null;
@@ -99,12 +101,23 @@ export function imageAddress(
     : `api/v1/image?${new URLSearchParams({ feed, pass: source?.pass ?? "", entry: id, url })}`;
 }
 
-async function post<T>(route: string, form: string[][]): Promise<T> {
-  const request = fetch(`api/v1/${route}`, { method: "POST", body: new URLSearchParams(form) });
-  const response = await request.catch(() =>
-    Promise.reject(new Error("The relay is out of reach.")),
+/** What an element can load for an address from `iconAddress` or `imageAddress`. */
+export async function loadable(address: string): Promise<string> {
+  if (!address.startsWith("api/")) return address;
+  const relay = activeRelay();
+  return relay.address === HOME ? withToken(relay, address) : pictureSource(relay, address);
+}
+
+/** Loads such an address into an element. A failure is its "error" event, as ever. */
+export function showPicture(element: Element, attribute: string, address: string): void {
+  loadable(address).then(
+    (source) => element.setAttribute(attribute, source),
+    () => element.dispatchEvent(new Event("error")),
   );
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.error ?? `The relay answered ${response.status}.`);
-  return answer;
+}
+
+async function post<T>(route: string, form: string[][]): Promise<T> {
+  const response = await request(activeRelay(), `api/v1/${route}`, new URLSearchParams(form));
+  if (!response.ok) throw new Error(await cause(response));
+  return response.json();
 }

@@ -17,10 +17,10 @@ export function webAddress(address: string | undefined): string | undefined {
   return address && /^https?:\/\//i.test(address) ? address : undefined;
 }
 
-/** `imageAddress` says where to load each image from. */
+/** Each image's address is taken out of its attribute, and given to `show` to put back. */
 export function sanitise(
   html: string,
-  imageAddress = (address: string): string => address,
+  show: (element: Element, attribute: string, address: string) => void,
 ): DocumentFragment {
   const clean = DOMPurify.sanitize(html, {
     ALLOWED_TAGS,
@@ -33,7 +33,9 @@ export function sanitise(
   for (const element of clean?.querySelectorAll("img[src], video[poster]") ?? []) {
     const name = element.matches("img") ? "src" : "poster";
     const address = webAddress(element.getAttribute(name) ?? undefined);
-    if (address) element.setAttribute(name, imageAddress(address));
+    if (!address) continue;
+    element.removeAttribute(name);
+    show(element, name, address);
   }
   return clean ?? new DocumentFragment();
 }

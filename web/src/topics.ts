@@ -1,7 +1,9 @@
 // A topic is a feed that the relay makes of the listed entries that match a query.
 
+import { relays } from "./relays";
+import { isDirect } from "./transport";
+
 const PREFIX = "https://topic@feedex.invalid/?";
-const ATOM = new URL("api/v1/topic?", location.href).href;
 
 export function topicAddress(query: string): string {
   return PREFIX + new URLSearchParams({ q: query.trim().replace(/\s+/g, " ") });
@@ -13,11 +15,16 @@ export function isTopic(address: string): boolean {
 
 /** Where another reader can follow the feed at `address`. For a topic, that is its Atom address. */
 export function publicAddress(address: string): string {
-  return isTopic(address) ? ATOM + address.slice(PREFIX.length) : address;
+  const [atom] = atomPrefixes();
+  return atom && isTopic(address) ? atom + address.slice(PREFIX.length) : address;
 }
 
-/** The reverse, for a topic of this relay. */
+/** The reverse, for a topic of one of the reader's relays. */
 export function ownAddress(address: string): string {
-  if (!address.startsWith(ATOM)) return address;
+  if (!atomPrefixes().some((atom) => address.startsWith(atom))) return address;
   return topicAddress(new URL(address).searchParams.get("q") ?? "");
+}
+
+function atomPrefixes(): string[] {
+  return relays().flatMap(({ address }) => (isDirect(address) ? [] : `${address}api/v1/topic?`));
 }

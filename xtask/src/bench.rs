@@ -24,11 +24,20 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("crawling", crawling),
     ("cluster", |workspace| run_privately(workspace, of_release(workspace, "cluster")?)),
     ("ledger", ledger),
+    ("load", |workspace| load(workspace, &HOLDS)),
+    ("kills", |workspace| load(workspace, &["kill 50"])),
     ("gossipsub", |workspace| {
         run(&mut workspace.cargo(&["run", "--locked", "--package", "feedex-gossipsub"]))
     }),
     ("browsers", |workspace| in_browser(workspace, "browsers")),
     ("neighbours", |workspace| in_browser(workspace, "neighbours")),
+];
+
+const HOLDS: [&str; 4] = [
+    "--clients 1000 hold 10m",
+    "--clients 10000 hold 10m",
+    "--clients 1000 --relay-only hold 10m",
+    "--clients 10000 --relay-only hold 10m",
 ];
 
 pub(crate) fn bench(workspace: &Workspace, wanted: Option<&str>) -> Result<()> {
@@ -70,6 +79,16 @@ fn ledger(workspace: &Workspace) -> Result<()> {
     let mut command = of_release(workspace, "ledger")?;
     command.env(postgres::SETTING, postgres::programs(workspace)?);
     run_privately(workspace, command)
+}
+
+fn load(workspace: &Workspace, trials: &[&str]) -> Result<()> {
+    setup::build_relay(workspace, &["--release", "--package", "feedex-load"])?;
+    let relay = workspace.feedex("release");
+    trials.iter().try_for_each(|trial| {
+        let mut command = Command::new(relay.with_file_name("feedex-load"));
+        command.arg("--relay").arg(&relay).args(trial.split(' '));
+        run_privately(workspace, command)
+    })
 }
 
 /// Every profile embeds the same reader, so the quicker build will do.

@@ -41,12 +41,14 @@ pub(crate) fn lint(workspace: &Workspace) -> Result<()> {
         .args(["--", "--deny", "warnings"]))?;
     run(rust::wasm_cargo(&workspace.root, &workspace.target)?
         .args(["clippy", "--locked", "--package", "feedex-wasm-peer"])
+        .args(["--package", "feedex-wasm-direct"])
         .args(["--target", WASM_TARGET, "--", "--deny", "warnings"]))
 }
 
 fn browser_tests(workspace: &Workspace, filter: &[&str]) -> Result<Command> {
     let mut command = playwright(workspace, "browser", filter)?;
     command.env("FEEDEX_PYTHON", python::provide(workspace, "hub")?);
+    command.env("FEEDEX_SCHEMATHESIS", python::provide(workspace, "schemathesis")?);
     command.env("FEEDEX_WARCIO", python::provide(workspace, "warcio")?);
     command.env(postgres::SETTING, postgres::programs(workspace)?);
     Ok(command)

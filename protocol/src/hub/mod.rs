@@ -16,7 +16,7 @@ pub use recommendation::Recommendation;
 
 use crate::{
     Bucket, CloseReason, FeedAddress, FeedId, Hello, Instant, LinkId, Listing, Load, Message,
-    Nonce, Presence, PublicKey, SearchId, Signed, Welcome, WireError, cache::Cache, limits,
+    Nonce, Presence, PublicKey, SearchId, Signed, Turn, Welcome, WireError, cache::Cache, limits,
     throttle::Throttle,
 };
 
@@ -53,6 +53,7 @@ pub struct Hub {
     root: PublicKey,
     /// What a tab is welcomed with, and when its `time` was true.
     welcome: (Welcome, Instant),
+    turn: Option<Turn>,
     rng: Xoshiro256PlusPlus,
     tabs: BTreeMap<LinkId, Tab>,
     links: HashMap<PublicKey, LinkId>,
@@ -96,6 +97,7 @@ impl Hub {
         Self {
             root,
             welcome: (welcome, now),
+            turn: None,
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             tabs: BTreeMap::new(),
             links: HashMap::new(),
@@ -110,10 +112,14 @@ impl Hub {
 
     /// Replaces the welcome, as when certificates are renewed, and tells every tab.
     pub fn set_welcome(&mut self, now: Instant, welcome: Welcome) {
-        for (&link, _) in self.tabs.iter().filter(|(_, tab)| tab.key.is_some()) {
-            self.events.push_back(Event::Send(link, Message::Welcome(welcome.clone())));
-        }
+        self.tell_all(&Message::Welcome(welcome.clone()));
         self.welcome = (welcome, now);
+    }
+
+    /// Replaces the TURN servers, as when their credentials are renewed, and tells every tab.
+    pub fn set_turn(&mut self, turn: Turn) {
+        self.tell_all(&Message::Turn(turn.clone()));
+        self.turn = Some(turn);
     }
 
     /// Names a link that a tab has opened, and challenges it. `nonce` must be unpredictable.
@@ -206,6 +212,11 @@ impl Hub {
         self.audiences.get(&feed).map_or(0, |audience| audience.tabs.len())
     }
 
+    /// How many tabs are linked to the relay, and how many of them have a neighbour.
+    pub fn census(&self) -> (usize, usize) {
+        (self.links.len(), self.tabs.values().filter(|tab| !tab.neighbours.is_empty()).count())
+    }
+
     fn on_message(&mut self, now: Instant, link: LinkId, message: Message) -> Verdict {
         let Some(tab) = self.tabs.get_mut(&link) else {
             return Ok(());
@@ -261,6 +272,9 @@ impl Hub {
             self.close(earlier, CloseReason::Replaced);
         }
         self.links.insert(hello.peer, link);
+        if let Some(turn) = self.turn.clone() {
+            self.send(link, Message::Turn(turn));
+        }
         let (welcome, since) = &self.welcome;
         let time = welcome.time + (now - *since);
         self.send(link, Message::Welcome(Welcome { time, ..welcome.clone() }));
@@ -310,6 +324,11 @@ impl Hub {
 
     fn send(&mut self, link: LinkId, message: Message) {
         self.events.push_back(Event::Send(link, message));
+    }
+
+    fn tell_all(&mut self, message: &Message) {
+        let welcomed = self.tabs.iter().filter(|(_, tab)| tab.key.is_some());
+        self.events.extend(welcomed.map(|(&link, _)| Event::Send(link, message.clone())));
     }
 
     fn close(&mut self, link: LinkId, reason: CloseReason) {

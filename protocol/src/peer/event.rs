@@ -1,7 +1,7 @@
 //! What a peer asks of its driver.
 
 use crate::{
-    Bundle, CloseReason, FeedAddress, FeedId, FeedStatus, LinkId, Load, Message, SearchId,
+    Bundle, CloseReason, FeedAddress, FeedId, FeedStatus, LinkId, Load, Message, SearchId, Turn,
 };
 
 /// Something for the driver to do.
@@ -22,6 +22,8 @@ pub enum Event {
     },
     /// The relay has named the others of its cluster, in place of any that it named before.
     Siblings(Vec<String>),
+    /// The relay offers these servers, for as long as the link to it lasts.
+    Turn(Turn),
     /// The relay has told how a fetch went.
     Status(FeedId, FeedStatus),
     /// Start a connection, and pass its offer to

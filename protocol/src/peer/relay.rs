@@ -77,6 +77,7 @@ impl Peer {
             }
             (Message::Notice { bundle, wait }, _) => self.on_notice(now, bundle, wait),
             (Message::Listings(listings), _) => self.on_listings(now, listings),
+            (Message::Turn(turn), _) => self.events.push_back(Event::Turn(turn)),
             (other, _) => return self.on_either_link(now, link, other),
         }
         Ok(())

@@ -14,7 +14,7 @@ use tracing::{error, info, warn};
 
 use crate::{
     Call, Contact, Database, Duties, Invitation, Ledger, MAX_MEMBERS, Profile, Request, Response,
-    Roster, Term, Wants, archive,
+    Roster, Term, Wants, Workload, archive,
     manager::{self, Petition},
     member::{Member, Seat},
     message::{Answer, Question, Refusal},
@@ -148,6 +148,14 @@ impl Cluster {
         match self.ask_manager(Question::Feeds(wants)).await? {
             (Answer::Feeds(duties), term) => Ok((duties, term)),
             _ => bail!("the manager gave no duties"),
+        }
+    }
+
+    /// Asks the manager how the work is shared.
+    pub async fn overview(&self) -> Result<Vec<Workload>> {
+        match self.ask_manager(Question::Overview).await? {
+            (Answer::Overview(members), _) => Ok(members),
+            _ => bail!("the manager gave no overview"),
         }
     }
 

@@ -27,7 +27,7 @@ pub use self::{
     cluster::{Cluster, Entrance, Options},
     invitation::Invitation,
     ledger::{Database, HostRecord, Ledger},
-    message::{Duties, Listed, Profile, Request, Response, Wanted, Wants},
+    message::{Duties, Listed, Profile, Request, Response, Wanted, Wants, Workload},
     orders::Orders,
     roster::{Contact, MAX_MEMBERS, Roster},
     term::Term,

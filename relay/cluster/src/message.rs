@@ -45,6 +45,7 @@ pub(crate) enum Question {
         name: String,
         offset: u64,
     },
+    Overview,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,6 +57,32 @@ pub(crate) enum Answer {
     Feeds(Duties),
     Manifest(Vec<Listed>),
     Chunk(Chunk),
+    Overview(Vec<Workload>),
+}
+
+/// One member's place in the robots' tree and its share of the work, as the manager sees them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Workload {
+    /// The member.
+    pub id: PeerId,
+    /// Where its readers reach it.
+    pub url: Option<Url>,
+    /// Whether it is the manager, from which the tree hangs.
+    pub is_manager: bool,
+    /// Whether it has reported within a lease's term. Only then is it in the tree.
+    pub is_live: bool,
+    /// Its neighbour on the way to the manager.
+    pub parent: Option<PeerId>,
+    /// The round trip to that neighbour, in milliseconds.
+    pub ping_ms: Option<f64>,
+    /// The hosts that it owns.
+    pub hosts: u64,
+    /// Their pages, due or not.
+    pub known: u64,
+    /// Those that are due.
+    pub queued: u64,
+    /// The seconds of fetching that the due pages would take, on the hosts that it has measured.
+    pub cost_s: f64,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]

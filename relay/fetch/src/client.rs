@@ -12,7 +12,7 @@ use reqwest::{
 };
 use url::Url;
 
-use crate::{Body, Error, guard, route::Route};
+use crate::{Body, Error, Places, guard, route::Route};
 
 /// Enough for a host's next request. Longer, and thousands of hosts would each keep a socket.
 const IDLE: Duration = Duration::from_secs(3);
@@ -83,6 +83,7 @@ pub struct Response<B = Body> {
 pub struct Client {
     http: reqwest::Client,
     options: Arc<Options>,
+    blocklist: Arc<Places>,
 }
 
 impl Client {
@@ -108,13 +109,18 @@ impl Client {
             .redirect(redirect::Policy::none())
             .build()
             .map_err(|_| Error::UserAgent)?;
-        Ok(Self { http, options: Arc::new(options) })
+        Ok(Self { http, options: Arc::new(options), blocklist: Arc::default() })
     }
 
     /// A client on the same connections, with another [`Options::timeout`] and [`Options::max_body`].
     pub fn with_limits(&self, timeout: Duration, max_body: usize) -> Self {
         let options = Options { timeout, max_body, ..Options::clone(&self.options) };
         Self { options: Arc::new(options), ..self.clone() }
+    }
+
+    /// The same client, which refuses every request and redirect to what `blocklist` holds.
+    pub fn avoiding(self, blocklist: Places) -> Self {
+        Self { blocklist: Arc::new(blocklist), ..self }
     }
 
     /// Fetches with `GET`, following redirects.
@@ -149,6 +155,9 @@ impl Client {
     async fn follow(&self, mut route: Route) -> Result<Response, Error> {
         loop {
             guard::check(route.url(), self.options.allow_private)?;
+            if self.blocklist.contains(route.url()) {
+                return Err(Error::Blocked);
+            }
             let mut response = route.request(&self.http).send().await?;
             if !route.follow(response.status(), response.headers())? {
                 let body = self.receive(&mut response).await?.coded_as(response.headers());

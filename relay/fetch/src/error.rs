@@ -15,6 +15,9 @@ pub enum Error {
     /// The host, or a redirect's, is outside the public internet.
     #[error("the host has a private address, which the relay fetches only with --allow-private")]
     PrivateAddress,
+    /// The address, or a redirect's, is one that the client was told to avoid.
+    #[error("the relay's operator has blocked that address")]
+    Blocked,
     /// The host's name did not resolve.
     #[error("the host name was not found")]
     NameNotFound,

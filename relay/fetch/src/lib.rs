@@ -8,8 +8,10 @@ mod body;
 mod client;
 mod error;
 mod guard;
+mod places;
 mod route;
 
+pub use self::places::Places;
 pub use body::Body;
 pub use client::{Client, Options, Request, Response, tls_config};
 pub use error::Error;

@@ -23,6 +23,8 @@ pub fn atom(name: &str, info: &FeedInfo, entries: &[(Entry, Timestamp)]) -> Vec<
         let content = |xml: &mut Xml| {
             text(xml, "id", &urn(derive("feedex atom id", &[name.as_bytes()])))?;
             text(xml, "title", &info.title)?;
+            info.description.iter().try_for_each(|words| text(xml, "subtitle", words))?;
+            info.home_page.iter().try_for_each(|url| link(xml, "alternate", url, None))?;
             text(xml, "updated", &rfc3339(updated))?;
             entries.iter().try_for_each(|(entry, date)| {
                 element(xml, "entry", |xml| write_entry(xml, info, entry, *date))

@@ -52,6 +52,7 @@ impl Directory {
                     is_read.then(|| Some(feed.id()))
                 }
                 Ok(None) => None,
+                Err(refusal) if refusal.is_final() => Some(None),
                 Err(_) => return Ok(()),
             };
             self.note(ground, address, verdict).await

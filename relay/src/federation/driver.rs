@@ -217,8 +217,7 @@ impl Driver {
             self.store.write(move |db| db.accept_current(head)).await?;
         }
         if shared.is_untold && !shared.is_expected() {
-            let heads = Message::Heads(self.store.read(move |db| db.heads(&[feed])).await?);
-            self.overlay.drive(|hub| hub.broadcast(feed, &heads));
+            self.overlay.announce(feed, self.store.read(move |db| db.heads(&[feed])).await?);
             shared.is_untold = false;
         }
         shared.cover.send_replace(shared.assess(&self.keys, self.keepers.get(&feed).copied()));
@@ -261,7 +260,7 @@ impl Driver {
         }
         shared.hold(&bundle);
         match arrival {
-            Arrival::News => drop(self.overlay.drive(|hub| hub.publish(&bundle))),
+            Arrival::News => self.overlay.publish(&bundle),
             Arrival::History => shared.is_untold = true,
         }
         if self.stirred.last() != Some(&feed) {

@@ -3,18 +3,20 @@
 use std::time::{Duration, SystemTime};
 
 use axum::{
-    Form, Json,
+    Extension, Form, Json,
     extract::{State, rejection::FormRejection},
 };
 use feedex_protocol::{FeedStatus, Timestamp};
 use feedex_schedule::Pattern;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Failure,
-    feed::{parse_address, resolve},
+use super::{Failure, feed::resolve};
+use crate::{
+    access::{Caller, parse_address},
+    clock,
+    poller::Vitals,
+    server::Relay,
 };
-use crate::{clock, poller::Vitals, server::Relay};
 
 const MAX_OFFSET_MINUTES: i16 = 14 * 60;
 
@@ -77,6 +79,7 @@ impl From<Vitals> for Fetching {
 
 pub(super) async fn get(
     State(relay): State<Relay>,
+    Extension(caller): Extension<Caller>,
     params: Result<Form<Params>, FormRejection>,
 ) -> Result<Json<Analysis>, Failure> {
     let Form(Params { url, utc_offset }) = params?;
@@ -84,7 +87,7 @@ pub(super) async fn get(
         let bound = MAX_OFFSET_MINUTES;
         return Err(Failure::bad_request(format!("utc_offset must be from -{bound} to {bound}")));
     }
-    let (address, vitals) = resolve(&relay, parse_address(&url)?).await?;
+    let (address, vitals) = resolve(&relay, &caller, parse_address(&url)?).await?;
     let feed = address.id();
     let read = relay.store.read(move |db| Ok((db.activity(feed)?, db.lifetimes(feed)?)));
     let (activity, mut lifetimes) = read.await.map_err(Failure::internal)?;

@@ -10,11 +10,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use feedex_cluster::{Cluster, Listed};
-use feedex_protocol::derive;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Failure;
+use super::{Failure, gate::bears};
 use crate::server::Relay;
 
 /// The cluster, for a request that bears the token.
@@ -59,23 +58,16 @@ fn away(who: &str, error: anyhow::Error) -> Failure {
 }
 
 impl FromRequestParts<Relay> for Admitted {
-    type Rejection = Response;
+    type Rejection = Failure;
 
-    async fn from_request_parts(request: &mut Parts, relay: &Relay) -> Result<Self, Response> {
+    async fn from_request_parts(request: &mut Parts, relay: &Relay) -> Result<Self, Failure> {
         let token = relay.poller.config.cluster.archive_token.as_deref();
-        let Some((cluster, token)) = relay.cluster.clone().zip(token) else {
-            let cause = "This relay shares no archive.".into();
-            return Err(Failure(StatusCode::NOT_FOUND, cause).into_response());
-        };
-        let given = (request.headers.get(header::AUTHORIZATION))
-            .and_then(|value| value.to_str().ok()?.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        // Comparing digests takes a time that tells nothing of the token.
-        let digest = |token: &str| derive::<32>("feedex token", &[token.trim().as_bytes()]);
-        if given.is_some_and(|(_, given)| digest(given) == digest(token)) {
-            return Ok(Self(cluster));
+        match relay.cluster.clone().zip(token) {
+            Some((cluster, token)) if bears(&request.headers, token) => Ok(Self(cluster)),
+            Some(_) => {
+                Err(Failure(StatusCode::UNAUTHORIZED, "The archive needs its token.".into()))
+            }
+            None => Err(Failure(StatusCode::NOT_FOUND, "This relay shares no archive.".into())),
         }
-        let failure = Failure(StatusCode::UNAUTHORIZED, "The archive needs its token.".into());
-        Err(([(header::WWW_AUTHENTICATE, "Bearer")], failure).into_response())
     }
 }

@@ -1,4 +1,4 @@
-//! The embedded reader.
+//! The embedded pages and the widget.
 
 use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, Uri, header},
@@ -6,19 +6,23 @@ use axum::{
 };
 
 pub(super) async fn get(uri: Uri, request: HeaderMap) -> Response {
-    let path = uri.path().strip_prefix('/').filter(|path| !path.is_empty()).unwrap_or("index.html");
-    let Some(asset) = feedex_web::asset(path) else {
+    let page = if uri.path().ends_with('/') { "index.html" } else { "" };
+    let path = [uri.path().strip_prefix('/').unwrap_or("*"), page].concat();
+    let Some(asset) = feedex_web::asset(&path) else {
         return (StatusCode::NOT_FOUND, "Not found\n").into_response();
     };
     let encoded = [("br", asset.brotli), ("gzip", asset.gzip)]
         .into_iter()
         .find_map(|(name, bytes)| Some((name, bytes.filter(|_| accepts(&request, name))?)));
+    let caching = match path.as_str() {
+        _ if asset.immutable => "public, max-age=31536000, immutable",
+        // Every visit to every site that embeds it would otherwise ask.
+        "widget.js" => "public, max-age=3600",
+        _ => "no-cache",
+    };
     let headers = [
         (header::CONTENT_TYPE, asset.content_type),
-        (
-            header::CACHE_CONTROL,
-            if asset.immutable { "public, max-age=31536000, immutable" } else { "no-cache" },
-        ),
+        (header::CACHE_CONTROL, caching),
         (header::VARY, "Accept-Encoding"),
         (header::CONTENT_SECURITY_POLICY, feedex_web::CONTENT_SECURITY_POLICY),
         (header::REFERRER_POLICY, "no-referrer"),

@@ -2,18 +2,21 @@
 
 use anyhow::Result;
 use axum::{
-    Form, Json,
+    Extension, Form, Json,
     extract::{State, rejection::FormRejection},
-    http::header,
-    response::{IntoResponse, Response},
+    response::Response,
 };
 use feedex_directory::Query;
 use feedex_protocol::{EntryId, FeedId, limits};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Failure;
+use super::{
+    Failure,
+    syndication::{Document, Format, Held},
+};
 use crate::{
+    access::Caller,
     poller::Topic,
     server::Relay,
     store::{Db, Listed},
@@ -31,6 +34,13 @@ type Fields = Result<Form<Vec<(String, String)>>, FormRejection>;
 pub(super) struct Words {
     #[serde(default)]
     q: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct TopicParams {
+    #[serde(default)]
+    q: String,
+    format: Option<Format>,
 }
 
 /// With no query, it tells only the directory's size.
@@ -86,14 +96,21 @@ pub(super) async fn entries(
 
 pub(super) async fn topic(
     State(relay): State<Relay>,
-    form: Result<Form<Words>, FormRejection>,
+    Extension(caller): Extension<Caller>,
+    held: Held,
+    form: Result<Form<TopicParams>, FormRejection>,
 ) -> Result<Response, Failure> {
-    let topic = Topic::new(&form?.0.q)?;
+    let Form(TopicParams { q, format }) = form?;
+    let topic = Topic::new(&q)?;
+    if caller.is_widget() {
+        caller.may_read(&relay.poller, topic.address()?.id())?;
+    }
     let matches = relay.poller.matches(&topic).await.map_err(Failure::internal)?.into_iter();
-    let entries: Vec<_> = matches.map(|it| (it.clone().into_topic(), it.date)).collect();
+    let entries = matches.map(|it| (it.clone().into_topic(), it.date)).collect();
     let info = topic.info();
-    let atom = feedex_ingest::atom(&format!("topic {}", info.title), &info, &entries);
-    Ok(([(header::CONTENT_TYPE, "application/atom+xml")], atom).into_response())
+    let document =
+        Document { name: &format!("topic {}", info.title), feed_url: None, info, entries };
+    Ok(document.reply(format.unwrap_or(Format::Atom), &held))
 }
 
 /// The values of a form that has only the field `name`, up to `limit` times.
@@ -120,7 +137,7 @@ fn card(db: &Db, feed: FeedId) -> Result<Option<Value>> {
     let Some(info) = newest.info.filter(|_| db.is_listed(feed).unwrap_or(false)) else {
         return Ok(None);
     };
-    let preview = newest.entries.into_iter().map(|entry| {
+    let preview = newest.entries.into_iter().map(|(entry, _)| {
         let title = if entry.title.is_empty() { entry.excerpt } else { entry.title };
         json!({ "title": title, "published": entry.published.map(|time| time.0) })
     });

@@ -3,13 +3,17 @@
 use axum::{
     Json,
     extract::rejection::FormRejection,
-    http::StatusCode,
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use feedex_directory::QueryError;
+use feedex_protocol::AddressError;
 use tracing::error;
 
-use crate::poller::Refusal;
+use crate::{
+    access::{Denial, Excess},
+    poller::Refusal,
+};
 
 /// A status and a sentence, sent as `{"error": …}`.
 pub(super) struct Failure(pub(super) StatusCode, pub(super) String);
@@ -39,12 +43,38 @@ impl From<QueryError> for Failure {
 
 impl From<Refusal> for Failure {
     fn from(refusal: Refusal) -> Self {
-        Self(StatusCode::TOO_MANY_REQUESTS, refusal.to_string())
+        match refusal.is_final() {
+            true => Self(StatusCode::FORBIDDEN, refusal.to_string()),
+            false => Self(StatusCode::TOO_MANY_REQUESTS, refusal.to_string()),
+        }
+    }
+}
+
+impl From<AddressError> for Failure {
+    fn from(error: AddressError) -> Self {
+        Self::bad_request(error)
+    }
+}
+
+impl From<Excess> for Failure {
+    fn from(excess: Excess) -> Self {
+        Self(StatusCode::TOO_MANY_REQUESTS, excess.to_string())
+    }
+}
+
+impl From<Denial> for Failure {
+    fn from(denial: Denial) -> Self {
+        match denial {
+            Denial::Store(error) => Self::internal(error),
+            denial => Self(StatusCode::UNAUTHORIZED, denial.to_string()),
+        }
     }
 }
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
+        let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+        let challenge = (self.0 == StatusCode::UNAUTHORIZED).then_some(challenge);
+        (self.0, challenge, Json(serde_json::json!({ "error": self.1 }))).into_response()
     }
 }

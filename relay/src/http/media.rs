@@ -4,7 +4,7 @@
 use std::{fmt::Display, str::FromStr};
 
 use axum::{
-    Form, Json,
+    Extension, Form, Json,
     extract::{State, rejection::FormRejection},
     http::{StatusCode, header},
     response::{IntoResponse, Response},
@@ -16,6 +16,7 @@ use url::Url;
 
 use super::Failure;
 use crate::{
+    access::Caller,
     media::{Error, Image},
     server::Relay,
 };
@@ -65,19 +66,21 @@ pub(super) struct ArticleParams {
 
 pub(super) async fn image(
     State(relay): State<Relay>,
+    Extension(caller): Extension<Caller>,
     params: Result<Form<ImageParams>, FormRejection>,
 ) -> Result<Response, Failure> {
     let Form(ImageParams { feed, pass, entry, url }) = params?;
-    admit(&relay, feed, pass).await?;
+    admit(&relay, &caller, feed, pass).await?;
     Ok(serve(relay.media.image(feed, entry, url).await?, IMAGE_CACHING))
 }
 
 pub(super) async fn icon(
     State(relay): State<Relay>,
+    Extension(caller): Extension<Caller>,
     params: Result<Form<IconParams>, FormRejection>,
 ) -> Result<Response, Failure> {
     let Form(IconParams { feed, pass }) = params?;
-    admit(&relay, feed, pass).await?;
+    admit(&relay, &caller, feed, pass).await?;
     Ok(match relay.media.icon(feed).await? {
         Some(icon) => serve(icon, ICON_CACHING),
         None => {
@@ -89,10 +92,11 @@ pub(super) async fn icon(
 
 pub(super) async fn article(
     State(relay): State<Relay>,
+    Extension(caller): Extension<Caller>,
     params: Result<Form<ArticleParams>, FormRejection>,
 ) -> Result<Json<Value>, Failure> {
     let Form(ArticleParams { feed, pass, entry }) = params?;
-    admit(&relay, feed, pass).await?;
+    admit(&relay, &caller, feed, pass).await?;
     Ok(Json(json!({ "html": *relay.media.article(feed, entry).await? })))
 }
 
@@ -102,7 +106,8 @@ pub(super) async fn confine(response: Response) -> impl IntoResponse {
 }
 
 /// Neighbours see a feed's id, and that must not get them its icon or its articles.
-async fn admit(relay: &Relay, feed: FeedId, pass: Pass) -> Result<(), Failure> {
+async fn admit(relay: &Relay, caller: &Caller, feed: FeedId, pass: Pass) -> Result<(), Failure> {
+    caller.may_read(&relay.poller, feed)?;
     let row = relay.store.read(move |db| db.feed(feed)).await.map_err(Failure::internal)?;
     let unknown = || Failure(StatusCode::NOT_FOUND, "There is no such feed with that pass.".into());
     // One comparison of numbers, so that its time does not tell how much of a guess was right.

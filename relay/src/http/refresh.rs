@@ -1,22 +1,23 @@
 //! `/api/v1/refresh`: a reader's request to fetch feeds now, or more often.
 
 use axum::{
-    Form, Json,
+    Extension, Form, Json,
     extract::{State, rejection::FormRejection},
 };
 use feedex_protocol::{FeedAddress, Timestamp, limits};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::{
-    Failure,
-    analysis::Fetching,
-    feed::{parse_address, resolve},
+use super::{Failure, analysis::Fetching, feed::resolve};
+use crate::{
+    access::{Caller, parse_address},
+    clock,
+    server::Relay,
 };
-use crate::{clock, server::Relay};
 
 pub(super) async fn post(
     State(relay): State<Relay>,
+    Extension(caller): Extension<Caller>,
     params: Result<Form<Vec<(String, String)>>, FormRejection>,
 ) -> Result<Json<Value>, Failure> {
     let (asked, mut addresses, mut interval) = (clock::wall(), Vec::new(), None);
@@ -33,7 +34,8 @@ pub(super) async fn post(
     if !(1..=limits::FEEDS).contains(&addresses.len()) {
         return Err(Failure::bad_request(format!("give url from 1 to {} times", limits::FEEDS)));
     }
-    let refreshes = addresses.into_iter().map(|address| refresh(&relay, address, asked, interval));
+    let refreshes =
+        addresses.into_iter().map(|address| refresh(&relay, &caller, address, asked, interval));
     let results = join_all(refreshes).await.into_iter();
     let feeds =
         results.map(|result| result.unwrap_or_else(|Failure(_, why)| Fetching::refused(why)));
@@ -42,11 +44,12 @@ pub(super) async fn post(
 
 async fn refresh(
     relay: &Relay,
+    caller: &Caller,
     address: FeedAddress,
     asked: Timestamp,
     interval: Option<std::time::Duration>,
 ) -> Result<Fetching, Failure> {
-    let (address, before) = resolve(relay, address).await?;
+    let (address, before) = resolve(relay, caller, address).await?;
     let after = match interval {
         Some(interval) => relay.poller.wish(address.id(), interval).await,
         None => relay.poller.refresh(address.id(), asked).await,

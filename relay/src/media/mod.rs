@@ -88,7 +88,8 @@ impl Media {
             user_agent: format!("FeedEx/{} (+{contact})", env!("CARGO_PKG_VERSION")),
             spool: poller.config.data.clone(),
             ..Options::default()
-        });
+        })
+        .map(|client| client.avoiding(poller.config.access.blocklist()));
         Ok(Self {
             store,
             poller,

@@ -48,7 +48,7 @@ impl Poller {
             duties.into_iter().map(|duty| (duty.0.id(), duty)).collect();
         let mut feeds = self.feeds();
         for address in duties.values().map(|(address, _)| address).chain(listed) {
-            if feeds.len() < MAX_FEEDS {
+            if feeds.len() < MAX_FEEDS && self.lists.check(address).is_ok() {
                 let never = Timestamp::default();
                 feeds.entry(address.id()).or_insert_with(|| self.start(address.clone(), never));
             }

@@ -85,7 +85,8 @@ impl Fetcher {
             ..Options::default()
         };
         Ok(Self {
-            client: Client::new(options.clone()).context("--contact cannot be sent")?,
+            client: (Client::new(options.clone()).context("--contact cannot be sent")?)
+                .avoiding(config.access.blocklist()),
             contact: contact.into(),
             host_delay: config.host_delay,
             hosts: Mutex::default(),

@@ -30,7 +30,9 @@ use self::{
     websub::Push,
 };
 use crate::{
-    Config, clock,
+    Config,
+    access::Lists,
+    clock,
     federation::Federation,
     keys::Keys,
     overlay::Overlay,
@@ -48,6 +50,7 @@ const COMMANDS: usize = 8;
 
 pub(crate) struct Poller {
     pub(crate) config: Config,
+    pub(crate) lists: Lists,
     keys: Arc<Keys>,
     store: Store,
     overlay: Arc<Overlay>,
@@ -88,6 +91,15 @@ pub(crate) struct Vitals {
     wish: Option<Duration>,
 }
 
+impl Vitals {
+    fn leads_to(&self) -> Option<&FeedAddress> {
+        match &self.status {
+            Some(FeedStatus::Elsewhere(next)) => Some(next),
+            _ => self.moved_to.as_ref(),
+        }
+    }
+}
+
 enum Command {
     /// Fetch now, although the feed had moved.
     Revive,
@@ -99,13 +111,28 @@ enum Command {
     Matches(Vec<Listed>),
 }
 
-/// Why the relay will not take up a feed just now.
+/// Why the relay will not take up a feed.
 #[derive(Debug, Clone, Copy, thiserror::Error)]
 pub(crate) enum Refusal {
     #[error("The relay already follows as many feeds as it can ({MAX_FEEDS}).")]
     Full,
     #[error("The relay is being given new feeds too quickly. It will take more in a minute.")]
     TooFast,
+    #[error("Your address has given the relay as many new feeds as it takes from one in a week.")]
+    OverShare,
+    #[error("The relay's operator has blocked this feed.")]
+    Blocked,
+    #[error("The relay carries only the feeds that its operator has allowed.")]
+    NotAllowed,
+    #[error("The token is not for this feed.")]
+    OutOfScope,
+}
+
+impl Refusal {
+    /// Whether only the operator can lift it.
+    pub(crate) fn is_final(self) -> bool {
+        matches!(self, Self::Blocked | Self::NotAllowed | Self::OutOfScope)
+    }
 }
 
 impl Poller {
@@ -123,6 +150,7 @@ impl Poller {
         let ((feeds, topics), new_feeds) = (Default::default(), Mutex::new(Bucket::new(rate)));
         let pushes = Arc::new(Semaphore::new(websub::PUSHES));
         Ok(Self {
+            lists: Lists::new(&config.access),
             config,
             keys,
             store,
@@ -151,6 +179,7 @@ impl Poller {
     ) -> Result<watch::Receiver<Vitals>, Refusal> {
         let (feed, mut feeds) = (address.id(), self.feeds());
         if !feeds.contains_key(&feed) {
+            self.lists.check(&address)?;
             if feeds.len() >= MAX_FEEDS {
                 return Err(Refusal::Full);
             }
@@ -163,6 +192,22 @@ impl Poller {
         Ok(followed.vitals.subscribe())
     }
 
+    pub(crate) fn follows(&self, feed: FeedId) -> bool {
+        self.feeds().contains_key(&feed)
+    }
+
+    /// A feed, and then each that it is known to lead to.
+    pub(crate) fn trail(&self, feed: FeedId) -> Vec<FeedId> {
+        let feeds = self.feeds();
+        let next = |feed: &FeedId| Some(feeds.get(feed)?.vitals.borrow().leads_to()?.id());
+        std::iter::successors(Some(feed), next).take(MAX_HOPS).collect()
+    }
+
+    /// Gives `look` the address and the vitals of each followed feed.
+    pub(crate) fn survey(&self, mut look: impl FnMut(&FeedAddress, &Vitals)) {
+        self.feeds().values().for_each(|feed| look(&feed.address, &feed.vitals.borrow()));
+    }
+
     /// Follows `address` to the feed that it leads to, and waits until that has been fetched once.
     /// Gives `None` if it leads on without end.
     pub(crate) async fn resolve(
@@ -172,10 +217,10 @@ impl Poller {
         for _ in 0..MAX_HOPS {
             let mut watch = self.follow(address.clone())?;
             let vitals = watch.wait_for(|vitals| vitals.status.is_some()).await;
-            match vitals.expect("a feed that is watched stays followed").clone() {
-                Vitals { status: Some(FeedStatus::Elsewhere(next)), .. }
-                | Vitals { moved_to: Some(next), .. } => address = next,
-                vitals => return Ok(Some((address, vitals))),
+            let vitals = vitals.expect("a feed that is watched stays followed").clone();
+            match vitals.leads_to() {
+                Some(next) => address = next.clone(),
+                None => return Ok(Some((address, vitals))),
             }
         }
         Ok(None)

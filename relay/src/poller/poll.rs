@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use feedex_ingest::Document;
-use feedex_protocol::{Bundle, ChainId, FeedAddress, FeedStatus, Message, Timestamp};
+use feedex_protocol::{Bundle, ChainId, FeedAddress, FeedStatus, Timestamp};
 use feedex_schedule::{Fetch, Pattern};
 use tracing::{debug, info};
 
@@ -39,6 +39,7 @@ impl Task {
                 None => poller.fetcher.fetch(address, validators, subscribers, standing).await,
             };
 
+        self.poller.overlay.meters.count_fetch(found.is_ok());
         let now = clock::wall();
         let mut row = FeedRow {
             fetched_at: now,
@@ -198,11 +199,11 @@ impl Task {
         let (feed, overlay) = (self.feed, &self.poller.overlay);
         match bundles {
             [] => {}
-            [bundle] => drop(overlay.drive(|hub| hub.publish(bundle))),
+            [bundle] => overlay.publish(bundle),
             // Tabs pull a large change a page at a time, so that it holds up nothing else.
             _ => {
                 let heads = self.poller.store.read(move |db| db.heads(&[feed])).await?;
-                overlay.drive(|hub| hub.broadcast(feed, &Message::Heads(heads)));
+                overlay.announce(feed, heads);
             }
         }
         Ok(())

@@ -68,7 +68,8 @@ impl Task {
         };
         while let Err(error) = task.follow(&mut inbox).await {
             error!(host = task.row.address.host(), "the store failed: {error:#}");
-            task.report(FeedStatus::Failed("The relay cannot store entries.".into()));
+            let cause = task.poller.store.fault().map(|it| format!(": {it}")).unwrap_or_default();
+            task.report(FeedStatus::Failed(format!("The relay cannot store entries{cause}.")));
             task.share.fetched(Vec::new(), false).await;
             // Each retry may fetch again, and the publisher should not pay for our full disk.
             tokio::time::sleep(STORE_RETRY.max(task.poller.config.min_interval)).await;

@@ -6,7 +6,9 @@
 use anyhow::Result;
 use feedex_directory::{Query, QueryError, Words};
 use feedex_ingest::Document;
-use feedex_protocol::{Entry, EntryId, FeedAddress, FeedId, FeedInfo, Fingerprint, derive};
+use feedex_protocol::{
+    AddressError, Entry, EntryId, FeedAddress, FeedId, FeedInfo, Fingerprint, derive,
+};
 use url::form_urlencoded;
 
 use super::{
@@ -34,6 +36,13 @@ impl Topic {
     pub(crate) fn at(address: &FeedAddress) -> Option<Result<Self, QueryError>> {
         let mut fields = form_urlencoded::parse(address.as_str().strip_prefix(PREFIX)?.as_bytes());
         Some(Self::new(&fields.find(|(name, _)| name == "q").unwrap_or_default().1))
+    }
+
+    /// The address at which it is followed. The reader's page forms the same.
+    pub(crate) fn address(&self) -> Result<FeedAddress, AddressError> {
+        let words = Vec::from_iter(self.text.split_whitespace()).join(" ");
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        FeedAddress::from_url(&format!("{PREFIX}{}", query.append_pair("q", &words).finish()))
     }
 
     pub(crate) fn info(&self) -> FeedInfo {

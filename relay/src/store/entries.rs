@@ -24,7 +24,8 @@ pub(crate) struct Known {
 /// A feed as the store has it.
 pub(crate) struct Newest {
     pub(crate) info: Option<FeedInfo>,
-    pub(crate) entries: Vec<Entry>,
+    /// Each with the date by which it is listed.
+    pub(crate) entries: Vec<(Entry, Timestamp)>,
 }
 
 impl Db<'_> {
@@ -184,7 +185,7 @@ impl Db<'_> {
         let mut newest = Newest { info: None, entries: Vec::new() };
         for record in query.query_and_then((feed.0, limit), &mut open)? {
             match record? {
-                Record::Entry { entry, .. } => newest.entries.push(*entry),
+                Record::Entry { entry, date } => newest.entries.push((*entry, date)),
                 Record::Feed(info) => newest.info = Some(info),
                 Record::Moved(_) => {}
             }

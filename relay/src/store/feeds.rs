@@ -91,6 +91,11 @@ impl Db<'_> {
         query.query_and_then((), feed)?.collect()
     }
 
+    /// Every stored feed, followed or not.
+    pub(crate) fn feed_addresses(&self) -> Result<Vec<FeedAddress>> {
+        self.address_list("SELECT address FROM feeds", ())
+    }
+
     /// Notes whether a feed has a task. Only one that has none may be pruned whole.
     pub(crate) fn set_followed(&self, feed: FeedId, followed: bool) -> Result<()> {
         let mut update = self

@@ -117,11 +117,17 @@ impl Db<'_> {
         Ok(query.query_map((), |row| row.get(0).map(FeedId))?.collect::<Result<_, _>>()?)
     }
 
+    pub(crate) fn unlist(&self, feed: FeedId) -> Result<()> {
+        self.0.execute("DELETE FROM grounds WHERE feed = ?", [feed.0])?;
+        self.0.execute("DELETE FROM listings WHERE feed = ?", [feed.0])?;
+        Ok(())
+    }
+
     pub(crate) fn is_listed(&self, feed: FeedId) -> Result<bool> {
         Ok(self.0.prepare_cached("SELECT * FROM listings WHERE feed = ?")?.exists([feed.0])?)
     }
 
-    fn address_list(
+    pub(super) fn address_list(
         &self,
         select: &str,
         values: impl rusqlite::Params,

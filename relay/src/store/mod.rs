@@ -4,41 +4,54 @@
 //! relay that is killed at any moment has either all of a fetch or none.
 
 mod activity;
+mod backup;
 mod bundles;
 mod entries;
 mod feeds;
+mod folder;
+mod keys;
 mod listings;
 mod media;
 mod retention;
 mod search;
+mod tokens;
 
-use std::{
-    fs::{DirBuilder, File},
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{fs::File, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, TransactionBehavior};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, watch};
 
+pub use self::{
+    backup::{back_up, restore},
+    folder::Usher,
+};
 pub(crate) use self::{
     entries::Known,
     feeds::{FeedRow, Lease, Validators, Wish},
+    folder::Maintenance,
+    keys::{Note, ROOT, SIGNING},
     listings::Ground,
     media::Icon,
     search::Listed,
+    tokens::{Digest, Token},
 };
 
 /// Each runs once, in order. A released one never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), feedex_directory::SCHEMA, include_str!("migrations/3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    feedex_directory::SCHEMA,
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 
 #[derive(Clone)]
 pub(crate) struct Store {
     writer: Arc<Mutex<Connection>>,
     reader: Arc<Mutex<Connection>>,
     written: Arc<Notify>,
+    /// Why the last write failed, unless one has changed something since.
+    fault: watch::Sender<Option<String>>,
     /// Two relays on one folder would sign different bundles with one key.
     _lock: Arc<File>,
 }
@@ -48,26 +61,39 @@ pub(crate) struct Db<'a>(&'a Connection);
 
 impl Store {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let path = create(folder)?;
-        let lock = File::create(folder.join("lock"))?;
-        lock.try_lock().context("another relay is using it")?;
+        let path = folder::create(folder)?;
+        let lock = folder::lock(folder).context("another relay is using it")?;
         let mut writer = connect(&path)?;
         migrate(&mut writer)?;
         Ok(Self {
             writer: Arc::new(Mutex::new(writer)),
             reader: Arc::new(Mutex::new(connect(&path)?)),
             written: Arc::default(),
+            fault: watch::Sender::default(),
             _lock: Arc::new(lock),
         })
     }
 
     /// [`Db::seed`] for a folder that a relay may be using, and that is therefore not upgraded.
     pub(crate) fn seed_in(folder: &Path, name: &str) -> Result<[u8; 32]> {
-        let mut connection = connect(&create(folder)?)?;
+        let mut connection = connect(&folder::create(folder)?)?;
         if version(&connection)? == 0 {
             migrate(&mut connection)?;
         }
         Db(&connection).seed(name)
+    }
+
+    /// Runs one transaction on a folder that a relay may be using.
+    pub(crate) fn visit<T>(folder: &Path, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut connection = connect(&folder::create(folder)?)?;
+        if version(&connection)? as usize != MIGRATIONS.len() {
+            let _lock = folder::lock(folder).context("a relay of another release is using it")?;
+            migrate(&mut connection)?;
+        }
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let result = work(&Db(&transaction))?;
+        transaction.commit()?;
+        Ok(result)
     }
 
     pub(crate) async fn read<T: Send + 'static>(
@@ -81,9 +107,35 @@ impl Store {
         &self,
         work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        transact(&self.writer, TransactionBehavior::Immediate, work)
+        let counted = |db: &Db| {
+            let before = db.0.total_changes();
+            work(db).map(|result| (result, db.0.total_changes() != before))
+        };
+        let (result, has_changed) = transact(&self.writer, TransactionBehavior::Immediate, counted)
             .await
-            .inspect(|_| self.written.notify_one())
+            .inspect_err(|error| drop(self.fault.send_replace(fault(error))))?;
+        if has_changed {
+            self.fault.send_replace(None);
+        }
+        self.written.notify_one();
+        Ok(result)
+    }
+
+    /// Why nothing can be stored just now.
+    pub(crate) fn fault(&self) -> Option<String> {
+        self.fault.borrow().clone()
+    }
+
+    /// As [`write`](Self::write), and what `work` deletes is overwritten on the disk.
+    pub(crate) async fn erase<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.lock().await.pragma_update(None, "secure_delete", true)?;
+        let result = self.write(work).await?;
+        let finish = "PRAGMA secure_delete = FALSE; PRAGMA wal_checkpoint(TRUNCATE);";
+        self.writer.lock().await.execute_batch(finish)?;
+        Ok(result)
     }
 
     /// Waits for a write since this last returned. There may be only one caller.
@@ -92,15 +144,13 @@ impl Store {
     }
 }
 
-impl Db<'_> {
-    /// The seed of the named key, which is made if there is none.
-    pub(crate) fn seed(&self, name: &str) -> Result<[u8; 32]> {
-        self.0.execute(
-            "INSERT OR IGNORE INTO keys VALUES (?, ?)",
-            (name, rand::random::<[u8; 32]>()),
-        )?;
-        Ok(self.0.query_row("SELECT seed FROM keys WHERE name = ?", [name], |row| row.get(0))?)
-    }
+/// SQLite's own words for a failure of the disk. Any other failure is of one transaction alone.
+fn fault(error: &anyhow::Error) -> Option<String> {
+    use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, ReadOnly, SystemIoFailure};
+
+    let error = error.downcast_ref::<rusqlite::Error>()?;
+    matches!(error.sqlite_error_code()?, DatabaseCorrupt | DiskFull | ReadOnly | SystemIoFailure)
+        .then(|| error.to_string())
 }
 
 async fn transact<T: Send + 'static>(
@@ -116,23 +166,6 @@ async fn transact<T: Send + 'static>(
         Ok(result)
     })
     .await?
-}
-
-/// Makes the folder and the database's file, if they are missing, and gives the file's path.
-fn create(folder: &Path) -> Result<PathBuf> {
-    let mut builder = DirBuilder::new();
-    let mut file = File::options();
-    // The database holds keys, and addresses with secrets in them. The folder may exist
-    // already, so the file is private too, and SQLite gives its journal the same mode.
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    }
-    builder.recursive(true).create(folder)?;
-    let path = folder.join("feedex.sqlite");
-    file.append(true).create(true).open(&path)?;
-    Ok(path)
 }
 
 fn connect(path: &Path) -> Result<Connection> {

@@ -41,15 +41,21 @@ impl Db<'_> {
         Ok(query.query_map((), |row| row.get(0).map(FeedId))?.collect::<Result<_, _>>()?)
     }
 
+    /// Removes all that is held of a feed.
+    pub(crate) fn purge(&self, feed: FeedId) -> Result<()> {
+        self.0.execute("DELETE FROM feeds WHERE id = ?", [feed.0])?;
+        for table in ["bundles", "entries", "descriptions", "icons", "grounds"] {
+            self.0.execute(&format!("DELETE FROM {table} WHERE feed = ?"), [feed.0])?;
+        }
+        Ok(())
+    }
+
     fn prune(&self, feed: FeedId, cutoff: Timestamp, abandoned: Timestamp) -> Result<()> {
         let mut forget = self
             .0
             .prepare_cached("DELETE FROM feeds WHERE id = ? AND NOT followed AND wanted_at < ?")?;
         if forget.execute((feed.0, abandoned.0))? > 0 {
-            for table in ["bundles", "entries", "descriptions", "icons"] {
-                self.0.execute(&format!("DELETE FROM {table} WHERE feed = ?"), [feed.0])?;
-            }
-            return Ok(());
+            return self.purge(feed);
         }
         // A number is never less than its fetch time. A chain's newest bundle numbers the next.
         let mut bundles = self.0.prepare_cached(

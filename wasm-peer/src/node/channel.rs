@@ -7,12 +7,11 @@ use std::time::Duration;
 use feedex_protocol::{Framer, LinkId};
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
-use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{
     RtcConfiguration, RtcDataChannel, RtcDataChannelInit, RtcDataChannelType,
-    RtcIceConnectionState, RtcIceGatheringState, RtcIceServer, RtcPeerConnection, RtcSdpType,
+    RtcIceConnectionState, RtcIceGatheringState, RtcPeerConnection, RtcSdpType,
     RtcSessionDescriptionInit,
 };
 
@@ -53,11 +52,7 @@ impl Node {
     /// Starts a connection, as the end that offers or, given an offer, as the end that answers.
     pub(super) fn create_channel(&mut self, link: LinkId, offer: Option<String>) {
         let configuration = RtcConfiguration::new();
-        if let Some(stun) = &self.socket.stun {
-            let server = RtcIceServer::new();
-            server.set_urls(&stun.into());
-            configuration.set_ice_servers(&Array::of1(&server));
-        }
+        configuration.set_ice_servers(&self.socket.ice_servers());
         let Ok(connection) = RtcPeerConnection::new_with_configuration(&configuration) else {
             return self.lose_link(link);
         };

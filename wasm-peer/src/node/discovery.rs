@@ -9,7 +9,7 @@ use crate::{
     store::{Arrival, Origin},
 };
 
-/// The `Discovery` of `api.d.ts`.
+/// The `Discovery` and the `Arrived` of `api.d.ts`.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(super) enum Discovery<'a> {
@@ -17,6 +17,7 @@ pub(super) enum Discovery<'a> {
     Hit { search: String, entry: &'a Arrival<'a>, pass: String },
     Ended { search: String },
     Nearby,
+    Arrived { entry: &'a Arrival<'a> },
 }
 
 /// The `Nearby` of `api.d.ts`.
@@ -58,14 +59,28 @@ impl Node {
         }
     }
 
-    pub(super) fn show_hit(&self, search: SearchId, address: &FeedAddress, hit: &Bundle, via: Via) {
+    /// Hands the page a bundle's entries, as the hits of a search or else as arrivals.
+    pub(super) fn show(
+        &self,
+        search: Option<SearchId>,
+        address: &FeedAddress,
+        bundle: &Bundle,
+        via: Via,
+    ) {
         let key = FeedKey::new(address);
-        for record in hit.records().flat_map(|sealed| key.open(sealed)) {
+        for record in bundle.records().flat_map(|sealed| key.open(sealed)) {
             if let Record::Entry { entry, date } = record {
-                let origin = Origin { title: address.host(), address: address.as_str() };
-                let entry = &Arrival::entry(hit, &entry, date, via, Some(origin), None);
-                let (search, pass) = (search.0.to_string(), address.pass().to_string());
-                self.discover(&Discovery::Hit { search, entry, pass });
+                let origin =
+                    search.map(|_| Origin { title: address.host(), address: address.as_str() });
+                let entry = &Arrival::entry(bundle, &entry, date, via, origin, None);
+                self.discover(&match search {
+                    Some(search) => Discovery::Hit {
+                        search: search.0.to_string(),
+                        entry,
+                        pass: address.pass().to_string(),
+                    },
+                    None => Discovery::Arrived { entry },
+                });
             }
         }
     }

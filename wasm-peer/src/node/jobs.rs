@@ -78,6 +78,7 @@ impl Jobs {
 
 impl Node {
     pub(super) fn enqueue(&mut self, job: Job) {
+        let Some(store) = self.store.clone() else { return self.shelve(job) };
         match job {
             Job::ReadChoices
                 if self.jobs.queue.iter().any(|(_, job)| matches!(job, Job::ReadChoices)) =>
@@ -90,7 +91,7 @@ impl Node {
             job => self.jobs.push(job),
         }
         if !std::mem::replace(&mut self.jobs.is_running, true) {
-            spawn_local(work(self.handle.clone(), self.store.clone()));
+            spawn_local(work(self.handle.clone(), store));
         }
     }
 
@@ -160,7 +161,7 @@ impl Node {
     }
 }
 
-fn position<A, B>(followed: &[(FeedId, A, B)], feed: FeedId) -> Option<usize> {
+pub(super) fn position<A, B>(followed: &[(FeedId, A, B)], feed: FeedId) -> Option<usize> {
     followed.binary_search_by_key(&feed, |(feed, ..)| *feed).ok()
 }
 

@@ -6,19 +6,21 @@
 mod channel;
 mod discovery;
 mod jobs;
+mod shelf;
 mod socket;
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use feedex_protocol::{
-    CloseReason, FeedAddress, FeedId, FrameError, Instant, LinkId, Peer, SecretKey, Timestamp,
-    peer::Event,
+    Bundle, CloseReason, FeedAddress, FeedId, FrameError, Instant, LinkId, Peer, SecretKey,
+    Timestamp, peer::Event,
 };
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::EventTarget;
 
+pub(crate) use self::socket::Relays;
 use self::{
     channel::Channel,
     discovery::Discovery,
@@ -42,7 +44,9 @@ pub(crate) struct Handle(Rc<RefCell<Option<Node>>>);
 struct Node {
     handle: Handle,
     peer: Peer,
-    store: Rc<Store>,
+    /// `None` in a widget's page, which keeps its bundles on the shelf.
+    store: Option<Rc<Store>>,
+    shelf: Vec<Bundle>,
     tabs: Rc<Tabs>,
     socket: Socket,
     channels: Vec<Channel>,
@@ -64,31 +68,43 @@ struct Traffic {
 }
 
 /// Starts the node. One that is not the profile's only node takes a key of its own.
-pub(crate) fn start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: bool) {
+pub(crate) fn start(relays: Rc<Relays>, store: Option<Rc<Store>>, tabs: Rc<Tabs>, exclusive: bool) {
     spawn_local(async move {
-        if let Err(error) = try_start(relay, store, tabs.clone(), exclusive).await {
+        if let Err(error) = try_start(relays, store, tabs.clone(), exclusive).await {
             post(&tabs, &Status { storage_error: Some(error.0), ..Status::default() });
         }
     });
 }
 
-async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: bool) -> Result<()> {
-    let key = if exclusive { store.key().await? } else { SecretKey::from_seed(browser::random()?) };
-    let relay_only = store.relay_only().await?;
+async fn try_start(
+    relays: Rc<Relays>,
+    store: Option<Rc<Store>>,
+    tabs: Rc<Tabs>,
+    exclusive: bool,
+) -> Result<()> {
+    let key = match &store {
+        Some(store) if exclusive => store.key().await?,
+        _ => SecretKey::from_seed(browser::random()?),
+    };
+    let (relay_only, acquaintances, siblings) = match &store {
+        Some(it) => (it.relay_only().await?, it.acquaintances().await?, it.siblings().await?),
+        None => Default::default(),
+    };
     let mut peer = Peer::new(
         browser::now(),
         key,
         browser::config(relay_only),
         u64::from_le_bytes(browser::random()?),
     );
-    peer.rejoin(store.acquaintances().await?);
-    let socket = Socket::new(relay, store.siblings().await?);
+    peer.rejoin(acquaintances);
+    let socket = Socket::new(relays, siblings);
 
     let handle = tabs.node.get_or_init(|| Handle(Rc::default())).clone();
     handle.0.replace(Some(Node {
         handle: handle.clone(),
         peer,
         store,
+        shelf: Vec::new(),
         tabs,
         socket,
         channels: Vec::new(),
@@ -115,6 +131,10 @@ async fn try_start(relay: String, store: Rc<Store>, tabs: Rc<Tabs>, exclusive: b
 impl Handle {
     pub(crate) fn read_choices(&self) {
         self.with(|node| node.enqueue(Job::ReadChoices));
+    }
+
+    pub(crate) fn change_relays(&self) {
+        self.with(Node::change_relays);
     }
 
     pub(crate) fn post_status(&self) {
@@ -184,6 +204,7 @@ impl Node {
             Event::Status(feed, status) => self.enqueue(Job::SetStatus(feed, status)),
             Event::Connected { stun_port } => self.welcomed(stun_port),
             Event::Siblings(siblings) => self.set_siblings(siblings),
+            Event::Turn(turn) => self.socket.turn = Some(turn),
             Event::CreateOffer(link) => self.create_channel(link, None),
             Event::CreateAnswer(link, offer) => self.create_channel(link, Some(offer)),
             Event::AcceptAnswer(link, answer) => self.accept_answer(link, &answer),
@@ -191,7 +212,7 @@ impl Node {
             Event::Search(search, text) => {
                 self.discover(&Discovery::Asked { search: search.0.to_string(), text: &text });
             }
-            Event::Hit(search, address, hit, via) => self.show_hit(search, &address, &hit, via),
+            Event::Hit(search, address, hit, via) => self.show(Some(search), &address, &hit, via),
             Event::SearchEnded(search) => {
                 self.discover(&Discovery::Ended { search: search.0.to_string() });
             }
@@ -250,6 +271,7 @@ impl Node {
         });
         let status = Status {
             connected: self.peer.is_connected(),
+            relay: self.socket.address().filter(|_| self.peer.is_connected()),
             relay_only: self.relay_only,
             webrtc: browser::has_webrtc(),
             relay_bytes_sent: self.socket.traffic.sent,

@@ -1,13 +1,16 @@
-//! The WebSocket to the relay, which is opened again whenever it ends.
+//! The link to a relay, which is opened again whenever it ends.
 //!
-//! While the page's own relay is away, the others of its cluster are tried in turn.
+//! While the first relay is away, the reader's others are tried in turn, and then the others of the
+//! first one's cluster.
 
-use std::time::Duration;
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
-use feedex_protocol::LinkId;
+use feedex_protocol::{LinkId, Turn};
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
-use web_sys::{BinaryType, Url, WebSocket};
+use js_sys::{Array, Function};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{BinaryType, RtcIceServer, Url, WebSocket};
 
 use super::{Job, Node, Traffic, payload};
 use crate::browser;
@@ -17,19 +20,26 @@ use crate::browser;
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const LAST_RETRY: Duration = Duration::from_secs(20);
 
+/// The relays that the page has chosen, and its way to reach one.
+pub(crate) struct Relays {
+    addresses: RefCell<Vec<String>>,
+    dial: Option<Function>,
+}
+
 pub(super) struct Socket {
-    /// The page's own relay, then its siblings.
-    urls: Vec<String>,
-    /// Which of them is in use or is tried next.
-    turn: usize,
-    /// A second socket that looks for the page's own relay, and the wait for the next look.
+    relays: Rc<Relays>,
+    siblings: Vec<String>,
+    /// Which of the relays and then the siblings is in use or is tried next.
+    place: usize,
+    /// A second socket that looks for the first relay, and the wait for the next look.
     scout: Option<(WebSocket, EventListener)>,
     homing: Option<Timeout>,
     open: Option<Open>,
     retry: Option<Timeout>,
     backoff: Duration,
     /// Where the relay's host answers STUN.
-    pub(super) stun: Option<String>,
+    stun: Option<String>,
+    pub(super) turn: Option<Turn>,
     pub(super) traffic: Traffic,
 }
 
@@ -45,18 +55,33 @@ impl Drop for Open {
     }
 }
 
+impl Relays {
+    /// `addresses` is one string, or an array of them.
+    pub(crate) fn new(addresses: &JsValue, dial: Option<Function>) -> Rc<Self> {
+        let relays = Self { addresses: RefCell::default(), dial };
+        relays.set(addresses);
+        Rc::new(relays)
+    }
+
+    pub(crate) fn set(&self, addresses: &JsValue) {
+        let all = Array::of1(addresses).flat(1);
+        self.addresses.replace(all.iter().filter_map(|address| address.as_string()).collect());
+    }
+}
+
 impl Socket {
-    pub(super) fn new(url: String, mut siblings: Vec<String>) -> Self {
-        siblings.insert(0, url);
+    pub(super) fn new(relays: Rc<Relays>, siblings: Vec<String>) -> Self {
         Self {
-            urls: siblings,
-            turn: 0,
+            relays,
+            siblings,
+            place: 0,
             scout: None,
             homing: None,
             open: None,
             retry: None,
             backoff: FIRST_RETRY,
             stun: None,
+            turn: None,
             traffic: Traffic::default(),
         }
     }
@@ -73,55 +98,103 @@ impl Socket {
         }
     }
 
-    fn url(&self) -> &str {
-        &self.urls[self.turn]
+    pub(super) fn address(&self) -> Option<String> {
+        self.address_at(self.place)
+    }
+
+    pub(super) fn ice_servers(&self) -> Array {
+        let servers = Array::new();
+        if let Some(stun) = &self.stun {
+            let server = RtcIceServer::new();
+            server.set_urls(&stun.into());
+            servers.push(&server);
+        }
+        if let Some(turn) = &self.turn {
+            let server = RtcIceServer::new();
+            server.set_urls(&Array::from_iter(turn.urls.iter().map(JsValue::from)));
+            server.set_username(&turn.username);
+            server.set_credential(&turn.credential);
+            servers.push(&server);
+        }
+        servers
+    }
+
+    fn address_at(&self, place: usize) -> Option<String> {
+        self.relays.addresses.borrow().iter().chain(&self.siblings).nth(place).cloned()
+    }
+
+    fn dial(&self, place: usize) -> Option<WebSocket> {
+        let address = self.address_at(place)?;
+        match &self.relays.dial {
+            Some(dial) => {
+                Some(dial.call1(&JsValue::UNDEFINED, &address.into()).ok()?.unchecked_into())
+            }
+            None => WebSocket::new(&address).ok(),
+        }
+    }
+}
+
+/// The host in a URL or a multiaddress, as a URL would write it.
+fn host(address: &str) -> Option<String> {
+    match address.split('/').nth(2) {
+        Some(ip) if address.starts_with("/ip4/") => Some(ip.into()),
+        Some(ip) if address.starts_with("/ip6/") => Some(format!("[{ip}]")),
+        _ => Some(Url::new(address).ok()?.hostname()),
     }
 }
 
 impl Node {
     pub(super) fn welcomed(&mut self, stun_port: Option<u16>) {
         self.socket.backoff = FIRST_RETRY;
-        self.socket.stun = Url::new(self.socket.url())
-            .ok()
-            .zip(stun_port)
-            .map(|(url, port)| format!("stun:{}:{port}", url.hostname()));
+        let host = self.socket.address().as_deref().and_then(host);
+        self.socket.stun = host.zip(stun_port).map(|(host, port)| format!("stun:{host}:{port}"));
         self.look_homeward();
     }
 
-    /// Only the page's own relay says where else to go.
-    pub(super) fn set_siblings(&mut self, mut siblings: Vec<String>) {
-        if self.socket.turn > 0 {
-            return;
-        }
-        self.socket.urls.truncate(1);
-        // Its tabs then spread over them all.
-        let first = (js_sys::Math::random() * siblings.len() as f64) as usize;
-        self.socket.urls.extend(siblings.split_off(first));
-        self.socket.urls.extend(siblings);
-        self.enqueue(Job::RememberSiblings(self.socket.urls[1..].to_vec()));
+    pub(super) fn change_relays(&mut self) {
+        (self.socket.place, self.socket.backoff) = (0, FIRST_RETRY);
+        self.set_siblings(Vec::new());
+        self.look_homeward();
+        self.connect();
     }
 
-    /// Images and full text come only from the page's own relay, so a tab goes back to it.
+    /// Only the first relay says where else to go.
+    pub(super) fn set_siblings(&mut self, mut siblings: Vec<String>) {
+        if self.socket.place > 0 {
+            return;
+        }
+        // Its tabs then spread over them all.
+        let first = (js_sys::Math::random() * siblings.len() as f64) as usize;
+        self.socket.siblings = siblings.split_off(first);
+        self.socket.siblings.extend(siblings);
+        self.enqueue(Job::RememberSiblings(self.socket.siblings.clone()));
+    }
+
+    /// Goes back to the first relay once it answers again.
     fn look_homeward(&mut self) {
         if let Some((scout, _)) = self.socket.scout.take() {
             let _ = scout.close();
         }
-        self.socket.homing = (self.socket.turn > 0).then(|| {
+        self.socket.homing = (self.socket.place > 0).then(|| {
             self.handle.after(LAST_RETRY, |node| {
                 node.look_homeward();
-                let Ok(scout) = WebSocket::new(&node.socket.urls[0]) else { return };
-                let on_open = node.handle.listen(&scout, "open", |node, _| {
-                    (node.socket.turn, node.socket.open) = (0, None);
+                let Some(scout) = node.socket.dial(0) else { return };
+                // Its challenge, which a relay that refuses this reader never sends.
+                let on_answer = node.handle.listen(&scout, "message", |node, _| {
+                    node.socket.place = 0;
                     node.connect();
                 });
-                node.socket.scout = Some((scout, on_open));
+                node.socket.scout = Some((scout, on_answer));
             })
         });
     }
 
     pub(super) fn connect(&mut self) {
-        self.socket.retry = None;
-        let Ok(socket) = WebSocket::new(self.socket.url()) else {
+        (self.socket.retry, self.socket.turn) = (None, None);
+        if let Some(earlier) = self.socket.open.take() {
+            self.peer.handle_closed(browser::now(), earlier.link);
+        }
+        let Some(socket) = self.socket.dial(self.socket.place) else {
             return self.reconnect_later();
         };
         socket.set_binary_type(BinaryType::Arraybuffer);
@@ -145,9 +218,9 @@ impl Node {
         let backoff = self.socket.backoff;
         let wait = backoff / 1024 * (512.0 + 512.0 * js_sys::Math::random()) as u32;
         self.socket.open = None;
-        self.socket.turn = (self.socket.turn + 1) % self.socket.urls.len();
-        if self.socket.turn == 0 {
-            self.socket.backoff = LAST_RETRY.min(backoff * 2);
+        self.socket.place += 1;
+        if self.socket.address().is_none() {
+            (self.socket.place, self.socket.backoff) = (0, LAST_RETRY.min(backoff * 2));
         }
         self.socket.retry = Some(self.handle.after(wait, Self::connect));
     }

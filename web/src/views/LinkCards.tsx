@@ -5,6 +5,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useId } from "preact/hooks";
 import { counted, neighbourHue, neighbourTag, traffic } from "../format";
 import type { Subscription } from "../library/lists";
+import { relayName, relays } from "../relays";
 import { listHref } from "../route";
 import { FeedIcon } from "./FeedIcon";
 import { Icon } from "./Icon";
@@ -16,7 +17,11 @@ const points = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2 });
 
 export function RelayCard({ status, feeds }: { status: Status; feeds: number }): JSX.Element {
   return (
-    <Card name="Relay" badge={<Icon name="relay" />} note={location.host}>
+    <Card
+      name="Relay"
+      badge={<Icon name="relay" />}
+      note={relayName(status.relay ?? relays()[0]?.address ?? "")}
+    >
       <dl class="figures">
         <Bytes received={status.relayBytesReceived} sent={status.relayBytesSent} />
       </dl>

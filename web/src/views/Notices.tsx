@@ -1,9 +1,10 @@
-// What belongs to no one view: a store that cannot write, an action that failed or can be undone.
+// What belongs to no one view: a relay that refuses, a full store, an action that failed or can be undone.
 
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { useLive, useStatus } from "../live";
 import { IconButton } from "./IconButton";
+import { RelayProblem } from "./RelayProblem";
 
 /** How long a notice stays, without and with an action to take. */
 const [BRIEF_MS, LONG_MS] = [4000, 20_000];
@@ -24,6 +25,7 @@ export function Notices(): JSX.Element {
 
   return (
     <div class="notices">
+      <RelayProblem />
       {storageError && (
         <p class="problem" role="alert">
           {storageError}

@@ -5,6 +5,7 @@
 
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { showPicture } from "../relay";
 
 /** Images of each kind that load at once. */
 const TURNS = 2;
@@ -18,7 +19,7 @@ export function Picture({ kind, src }: { kind: keyof typeof queues; src: string 
     if (!image) return;
     let isStarted = false;
     const start = (): void => {
-      if (!isStarted) image.src = src;
+      if (!isStarted) showPicture(image, "src", src);
       isStarted = true;
     };
     const advance = (): void => {

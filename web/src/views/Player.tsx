@@ -6,7 +6,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { entryName } from "../format";
 import { useReader } from "../live";
 import { setPreferences, usePreferences } from "../preferences";
-import { imageAddress } from "../relay";
+import { imageAddress, loadable } from "../relay";
 import { entryHref } from "../route";
 import { webAddress } from "../sanitise";
 import { IconButton } from "./IconButton";
@@ -53,8 +53,13 @@ export function Player({
     const session = navigator.mediaSession;
     if (!session) return;
     const image = webAddress(entry.image);
-    const artwork = image ? [{ src: imageAddress(entry, feed, image) }] : [];
-    session.metadata = new MediaMetadata({ title: entryName(entry), artist: source, artwork });
+    const metadata = new MediaMetadata({ title: entryName(entry), artist: source });
+    session.metadata = metadata;
+    const adorn = (src: string): void => {
+      metadata.artwork = [{ src }];
+    };
+    // The episode plays as well without its picture.
+    if (image) loadable(imageAddress(entry, feed, image)).then(adorn, () => undefined);
     const actions: [MediaSessionAction, MediaSessionActionHandler][] = [
       ["play", () => media.current?.play()],
       ["pause", () => media.current?.pause()],

@@ -5,6 +5,7 @@ import { type Preferences, setPreferences, usePreferences } from "../preferences
 import { ImportProgress } from "./ImportProgress";
 import { PageBar } from "./PageBar";
 import { Privacy } from "./Privacy";
+import { Relays } from "./Relays";
 import { Rules } from "./Rules";
 import { StorageUse } from "./StorageUse";
 import { ExportOpml, ImportOpml, RestoreBackup, SaveBackup } from "./Transfer";
@@ -51,6 +52,14 @@ export function Settings(): JSX.Element {
 
           <h2>Storage</h2>
           <StorageUse />
+
+          <h2>Relays</h2>
+          <Relays />
+
+          <h2>Embedding</h2>
+          <p class="hint">
+            Any site can show a live feed. <a href="embed/">Build a snippet for yours.</a>
+          </p>
 
           <h2>Privacy</h2>
           <Choice

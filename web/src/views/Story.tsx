@@ -7,7 +7,7 @@ import { fullDate } from "../format";
 import type { Content, StoredEntry } from "../library/database";
 import { useReader } from "../live";
 import { preferences } from "../preferences";
-import { imageAddress } from "../relay";
+import { imageAddress, showPicture } from "../relay";
 import { entryHref, listHref, offerHref } from "../route";
 import { sanitise } from "../sanitise";
 import { Attachments } from "./Attachments";
@@ -31,11 +31,9 @@ export function Story({ entry, content, twins, showsArticle }: Props): JSX.Eleme
     preferences().directImages ? "direct" : "relayed",
   );
   useLayoutEffect(() => {
-    const fragment = sanitise(
-      html,
-      images === "direct"
-        ? undefined
-        : (url) => imageAddress(entry, feed ?? { pass: entry.pass ?? "" }, url),
+    const source = feed ?? { pass: entry.pass ?? "" };
+    const fragment = sanitise(html, (element, attribute, url) =>
+      showPicture(element, attribute, images === "direct" ? url : imageAddress(entry, source, url)),
     );
     for (const image of fragment.querySelectorAll("img")) {
       image.addEventListener("error", () =>

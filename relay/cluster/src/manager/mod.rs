@@ -5,6 +5,7 @@
 
 mod feeds;
 mod leases;
+mod overview;
 mod round;
 mod table;
 #[cfg(test)]
@@ -166,6 +167,9 @@ impl<'a> Manager<'a> {
             }
             Question::Manifest(after) => {
                 return Ok(Ok(Answer::Manifest(self.ledger.manifest(after).await?)));
+            }
+            Question::Overview => {
+                return Ok(Ok(Answer::Overview(self.table.overview(now, self.cluster.id))));
             }
             Question::Join(..) | Question::Read { .. } => Err(Refusal::NotManager),
         };

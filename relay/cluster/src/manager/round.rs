@@ -15,7 +15,7 @@ use super::table::Table;
 use crate::HostRecord;
 
 /// The size of a document on a host from which none has come yet.
-const USUAL_KB: f64 = 20.0;
+pub(super) const USUAL_KB: f64 = 20.0;
 /// A feed is never finished, so it weighs as a week of hourly fetches.
 const FEED_FETCHES: u64 = 7 * 24;
 
@@ -44,13 +44,7 @@ impl Table {
             member.is_heard(now, self.term.0) || (is_new && member.profile.slots > 0)
         });
         let ids: Vec<_> = live.map(|(&id, _)| id).collect();
-        let robot = |id: &PeerId| {
-            let member = &self.members[id];
-            let ping = |other| member.pings.get(other).map(|time| time.as_secs_f64());
-            let distances = ids.iter().map(ping).collect();
-            balance::Robot { id: hash(&id.to_bytes()), slots: member.profile.slots, distances }
-        };
-        let robots = ids.iter().map(robot).collect();
+        let robots = self.robots(&ids);
         let mut round = Round { ids, robots, seed: self.edition.epoch, ..Round::default() };
 
         let mut feeds = HashMap::<_, HashSet<_>>::new();
@@ -93,6 +87,17 @@ impl Table {
             self.changed.insert(host);
         }
         round
+    }
+
+    /// These members as the planner takes them, with their distances in seconds.
+    pub(super) fn robots(&self, ids: &[PeerId]) -> Vec<balance::Robot> {
+        let robot = |id: &PeerId| {
+            let member = &self.members[id];
+            let ping = |other| member.pings.get(other).map(|time| time.as_secs_f64());
+            let distances = ids.iter().map(ping).collect();
+            balance::Robot { id: hash(&id.to_bytes()), slots: member.profile.slots, distances }
+        };
+        ids.iter().map(robot).collect()
     }
 
     pub(super) fn end_round(&mut self, round: Round, plan: Plan) {

@@ -92,7 +92,7 @@ impl Tab {
                 self.port.send(channel.node, Packet::Open(channel.link))?;
                 self.channels.insert(link, channel);
             }
-            Event::Connected { .. } | Event::Siblings(_) | Event::Status(..) => {}
+            Event::Connected { .. } | Event::Siblings(_) | Event::Status(..) | Event::Turn(_) => {}
             // No feed is listed, and nobody searches or votes.
             Event::Listings
             | Event::Search(..)

@@ -193,6 +193,7 @@ impl World {
             }
             peer::Event::Status(..)
             | peer::Event::Siblings(_)
+            | peer::Event::Turn(_)
             | peer::Event::Listings
             | peer::Event::SearchEnded(_)
             | peer::Event::Votes => {}

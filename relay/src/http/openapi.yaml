@@ -1,0 +1,637 @@
+openapi: 3.1.0
+info:
+  title: FeedEx relay
+  version: "1"
+  license: { name: MIT, identifier: MIT }
+  description: |
+    Parameters go in the query of a GET or the form of a POST. A POST keeps a secret address out of
+    proxies' logs. Any origin may call any route. An open relay ignores tokens, and a private one
+    wants an invitation's or a widget's.
+servers:
+  - url: ../..
+security:
+  - {}
+  - bearer: []
+  - query: []
+
+paths:
+  /api/v1/feed:
+    get:
+      operationId: getFeed
+      summary: A feed's newest entries
+      description: &feed-description |
+        They come from the store, even while the publisher is down, newest first, and include those
+        that have left the publisher's document. `feed_url` is the feed's present address, and is
+        left out if that holds a password.
+      parameters:
+        - $ref: "#/components/parameters/Url"
+        - { name: limit, in: query, schema: { $ref: "#/components/schemas/FeedLimit" } }
+        - { name: format, in: query, schema: { enum: [json, atom], type: string, default: json } }
+        - $ref: "#/components/parameters/IfNoneMatch"
+      responses:
+        "200": { $ref: "#/components/responses/Document" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+    post:
+      operationId: postFeed
+      summary: The same, from a form
+      description: *feed-description
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: { $ref: "#/components/schemas/Address" }
+                limit: { $ref: "#/components/schemas/FeedLimit" }
+                format: { enum: [json, atom], type: string, default: json }
+      responses:
+        "200": { $ref: "#/components/responses/Document" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+
+  /api/v1/topic:
+    get:
+      operationId: getTopic
+      summary: The 50 entries of listed feeds that match some words and were indexed last
+      description: Each entry names its source.
+      parameters:
+        - { name: q, in: query, required: true, schema: { $ref: "#/components/schemas/Words" } }
+        - { name: format, in: query, schema: { enum: [atom, json], type: string, default: atom } }
+        - $ref: "#/components/parameters/IfNoneMatch"
+      responses:
+        "200": { $ref: "#/components/responses/Document" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+  /api/v1/headlines:
+    post:
+      operationId: postHeadlines
+      summary: The newest entries of several feeds and topics, at once or when they next change
+      description: |
+        This is what the widget asks. Give from 1 to 10 of `url` and `topic` together. A source
+        that fails is named in `errors`, unless they all do.
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              additionalProperties: false
+              anyOf: [{ required: [url] }, { required: [topic] }]
+              properties:
+                url: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Address" } }
+                topic: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Words" } }
+                limit: { type: integer, minimum: 1, maximum: 50, default: 5 }
+                after:
+                  type: string
+                  description: An earlier `version`. While it holds, the answer waits up to 45 s.
+      responses:
+        "200":
+          description: The entries, newest first
+          content: { application/json: { schema: { $ref: "#/components/schemas/Headlines" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+
+  /api/v1/analysis:
+    get:
+      operationId: getAnalysis
+      summary: How a feed publishes, and how it is being fetched
+      parameters:
+        - $ref: "#/components/parameters/Url"
+        - { name: utc_offset, in: query, schema: { $ref: "#/components/schemas/UtcOffset" } }
+      responses: &analysis-responses
+        "200":
+          description: The feed's figures
+          content: { application/json: { schema: { $ref: "#/components/schemas/Analysis" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+    post:
+      operationId: postAnalysis
+      summary: The same, from a form
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: { $ref: "#/components/schemas/Address" }
+                utc_offset: { $ref: "#/components/schemas/UtcOffset" }
+      responses: *analysis-responses
+
+  /api/v1/refresh:
+    post:
+      operationId: postRefresh
+      summary: Fetch feeds now, or more often
+      description: |
+        The answer comes when the fetches are done. A feed that was fetched within `--min-interval`,
+        or is under a `Retry-After`, is not fetched again, so any number of requests cause one fetch.
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [url]
+              properties:
+                url:
+                  type: array
+                  minItems: 1
+                  maxItems: 5000
+                  items: { $ref: "#/components/schemas/Address" }
+                interval:
+                  type: string
+                  examples: [15m, 1h 30m]
+                  description: |
+                    Asks instead that the feeds be fetched at least this often for three days. The
+                    shortest wish holds, within the operator's bounds, and never against the
+                    publisher's own.
+      responses:
+        "200":
+          description: One result for each `url`, in order
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [feeds]
+                properties:
+                  feeds: { type: array, items: { $ref: "#/components/schemas/Fetching" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+  /api/v1/directory:
+    get:
+      operationId: getDirectory
+      summary: The listed feeds that some words find
+      description: The last word may be the start of one. With no `q`, it gives only the size.
+      parameters:
+        - { name: q, in: query, schema: { $ref: "#/components/schemas/Words" } }
+      responses: &directory-responses
+        "200":
+          description: Up to 20 feeds, and how many are listed in all
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [feeds, size]
+                properties:
+                  feeds: { type: array, items: { $ref: "#/components/schemas/ListedFeed" } }
+                  size: { type: integer }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+    post:
+      operationId: postDirectory
+      summary: The same, from a form
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema: { type: object, properties: { q: { $ref: "#/components/schemas/Words" } } }
+      responses: *directory-responses
+
+  /api/v1/recommendations:
+    post:
+      operationId: postRecommendations
+      summary: Listed feeds for a reader of some others
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                feed: { type: array, maxItems: 5000, items: { $ref: "#/components/schemas/FeedId" } }
+      responses:
+        "200":
+          description: Best first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [feeds]
+                properties:
+                  feeds:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/ListedFeed"
+                      required: [readers, because]
+                      properties:
+                        readers: { type: integer, description: The readers that it rests on }
+                        because: { type: string, description: The given feed that best explains it }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+  /api/v1/entries:
+    post:
+      operationId: postEntries
+      summary: Entries of listed feeds, by their ids
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                entry:
+                  type: array
+                  maxItems: 100
+                  description: A feed's id and an entry's, with a slash between them
+                  items: { type: string, pattern: "^[0-9a-fA-F]{32}/[0-9a-fA-F]{32}$" }
+      responses:
+        "200":
+          description: Without those that are unknown or unlisted
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries: { type: array, items: { $ref: "#/components/schemas/ListedEntry" } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+  /api/v1/image:
+    get:
+      operationId: getImage
+      summary: An image that an entry refers to
+      description: A browser may keep it for 30 days.
+      parameters:
+        - $ref: "#/components/parameters/Feed"
+        - $ref: "#/components/parameters/Pass"
+        - { name: entry, in: query, required: true, schema: { $ref: "#/components/schemas/EntryId" } }
+        - name: url
+          in: query
+          required: true
+          description: |
+            The entry's `image`, or an `img` source or video poster in its content or its article.
+            Any other is a 404, with no fetch.
+          schema: { type: string, format: uri }
+      responses: &picture-responses
+        "200":
+          description: The first bytes decide the type, of JPEG, PNG, GIF, WebP, AVIF, JPEG XL, ICO and SVG
+          content: { image/*: {} }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+
+  /api/v1/icon:
+    get:
+      operationId: getIcon
+      summary: A feed's icon
+      description: |
+        It is the first of these that is an image and small enough:
+
+        1. The feed's own icon.
+        2. Those that its home page names with `rel="icon"`, nearest to 64 pixels first, and then with
+           `rel="apple-touch-icon"`. A feed with no home page uses the root of its own site.
+        3. That site's `/favicon.ico`.
+
+        A browser may keep an icon for 7 days, and its absence for 1.
+      parameters:
+        - $ref: "#/components/parameters/Feed"
+        - $ref: "#/components/parameters/Pass"
+      responses: *picture-responses
+
+  /api/v1/article:
+    post:
+      operationId: postArticle
+      summary: An entry's full text, from its own page
+      description: |
+        dom_smoothie finds the article, which is then cleaned like any entry. It is stored with the
+        entry, and fetched again only if the link changes.
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [feed, pass, entry]
+              properties:
+                feed: { $ref: "#/components/schemas/FeedId" }
+                pass: { $ref: "#/components/schemas/Pass" }
+                entry: { $ref: "#/components/schemas/EntryId" }
+      responses:
+        "200":
+          description: The article
+          content:
+            application/json:
+              schema: { type: object, required: [html], properties: { html: { type: string } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "422":
+          description: The entry has no link, or its page gave no article
+          content: &error { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "502": { $ref: "#/components/responses/BadGateway" }
+
+  /api/v1/admission:
+    get:
+      operationId: getAdmission
+      summary: Whether the relay lets this client in
+      responses:
+        "204": { description: It does }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+  /api/v1/archive:
+    get:
+      operationId: getArchive
+      summary: The WARC files of a cluster, in the order in which they were finished
+      security: [{ archive: [] }]
+      parameters:
+        - name: after
+          in: query
+          description: The `next` of an earlier answer
+          schema: { type: integer, minimum: 0, maximum: 9223372036854775807, default: 0 }
+      responses:
+        "200":
+          description: The next files. With none, the caller has them all
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [files, next]
+                properties:
+                  next: { type: integer }
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [robot, name, bytes, sha256, url]
+                      properties:
+                        robot: { type: string }
+                        name: { type: string }
+                        bytes: { type: integer }
+                        sha256: { type: string }
+                        url: { type: string, format: uri-reference }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "404": { description: The relay shares no archive, content: *error }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503": { description: The manager is out of reach, content: *error }
+
+  /api/v1/archive/{robot}/{name}:
+    get:
+      operationId: getArchiveFile
+      summary: One WARC file, from whichever robot has it
+      security: [{ archive: [] }]
+      parameters:
+        - { name: robot, in: path, required: true, schema: { type: string } }
+        - { name: name, in: path, required: true, schema: { type: string } }
+      responses:
+        "200": { description: The file, content: { application/gzip: {} } }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503": { description: The robot is out of reach, content: *error }
+
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the relay serves and can store
+      security: []
+      responses:
+        "200": { description: It does, content: { text/plain: { schema: { type: string } } } }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503":
+          description: The disk refused the last write, and this says why
+          content: { text/plain: { schema: { type: string } } }
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Totals, for Prometheus
+      description: An open relay with no `--operator-token` asks for no token.
+      security: [{ operator: [] }]
+      responses:
+        "200":
+          description: The text format
+          content: { text/plain: { schema: { type: string } } }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "429": { $ref: "#/components/responses/TooMany" }
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: A token from `feedex access`. It may also be the password of Basic authentication
+    query: { type: apiKey, in: query, name: token, description: The same token }
+    operator: { type: http, scheme: bearer, description: "`--operator-token`" }
+    archive: { type: http, scheme: bearer, description: "`--archive-token`" }
+
+  parameters:
+    Url: { name: url, in: query, required: true, schema: { $ref: "#/components/schemas/Address" } }
+    Feed: { name: feed, in: query, required: true, schema: { $ref: "#/components/schemas/FeedId" } }
+    Pass: { name: pass, in: query, required: true, schema: { $ref: "#/components/schemas/Pass" } }
+    IfNoneMatch: { name: If-None-Match, in: header, schema: { type: string } }
+
+  headers:
+    ETag: { required: true, schema: { type: string } }
+
+  responses:
+    Document:
+      description: A JSON Feed 1.1 or an Atom feed
+      headers: { ETag: { $ref: "#/components/headers/ETag" } }
+      content:
+        application/feed+json: { schema: { $ref: "#/components/schemas/JsonFeed" } }
+        application/atom+xml: {}
+    NotModified:
+      description: The caller has this version
+      headers: { ETag: { $ref: "#/components/headers/ETag" } }
+    BadRequest: { description: A parameter is missing or bad, content: *error }
+    Unauthorized: { description: "The token is missing, unknown or revoked", content: *error }
+    Forbidden:
+      description: The operator's lists exclude the feed, or a widget's token does not cover this
+      content: *error
+    NotFound: { description: The store has no such thing, content: *error }
+    TooMany:
+      description: The client is over a limit, or the relay is too busy or takes no new feed just now
+      content: *error
+    BadGateway:
+      description: The publisher gave nothing usable and nothing is stored, or the relay would not fetch it
+      content: *error
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: { type: string, examples: [The site answered 404 Not Found.] }
+    Address:
+      type: string
+      minLength: 1
+      description: |
+        A feed, or a page that names one, in at most 2,048 bytes. With no scheme, `https` is assumed.
+        Naming a feed makes the relay follow it, and the first request waits for the fetch.
+      examples: ["https://example.org/feed.xml"]
+    Words:
+      type: string
+      description: At most 200 characters, with at least one word to look for
+      examples: [rust webassembly]
+    FeedId: { type: string, pattern: "^[0-9a-fA-F]{32}$" }
+    EntryId: { type: string, pattern: "^[0-9a-fA-F]{32}$" }
+    Pass:
+      type: string
+      pattern: "^[0-9a-fA-F]{32}$"
+      description: Shows that the caller knows the feed's address, and not only its id
+    FeedLimit: { type: integer, minimum: 1, maximum: 500, default: 100 }
+    UtcOffset:
+      type: integer
+      minimum: -840
+      maximum: 840
+      default: 0
+      description: The time zone of the hours and weekdays, in minutes east of UTC
+    Milliseconds: { type: integer, description: Since the epoch }
+
+    JsonFeed:
+      type: object
+      externalDocs: { url: "https://www.jsonfeed.org/version/1.1/" }
+      required: [version, title, items]
+      properties:
+        version: { const: "https://jsonfeed.org/version/1.1" }
+        title: { type: string }
+        items:
+          type: array
+          items: { type: object, required: [id], properties: { id: { type: string } } }
+
+    Headlines:
+      type: object
+      required: [feeds, entries, errors, version]
+      properties:
+        feeds:
+          type: array
+          items:
+            type: object
+            required: [id, address, pass, title]
+            properties:
+              id: { $ref: "#/components/schemas/FeedId" }
+              address: { type: string }
+              pass: { $ref: "#/components/schemas/Pass" }
+              title: { type: string }
+        entries:
+          type: array
+          items:
+            $ref: "#/components/schemas/Entry"
+            required: [image]
+            properties:
+              image: { type: [string, "null"] }
+        errors: { type: array, items: { type: string } }
+        version: { type: string }
+
+    Entry:
+      type: object
+      required: [feed, id, title, excerpt, url, date, origin]
+      properties:
+        feed: { $ref: "#/components/schemas/FeedId" }
+        id: { $ref: "#/components/schemas/EntryId" }
+        title: { type: string, description: Plain text }
+        excerpt: { type: string, description: Plain text }
+        url: { type: [string, "null"] }
+        date: { $ref: "#/components/schemas/Milliseconds" }
+        origin:
+          type: [object, "null"]
+          description: The feed that published it, where that is not the one asked for
+          required: [title]
+          properties: { title: { type: string }, address: { type: string } }
+
+    ListedEntry:
+      $ref: "#/components/schemas/Entry"
+      required: [pass, authors, html, attachments]
+      properties:
+        pass: { $ref: "#/components/schemas/Pass" }
+        authors: { type: array, items: { type: string } }
+        html: { type: string }
+        attachments:
+          type: array
+          items:
+            type: object
+            required: [url]
+            properties:
+              url: { type: string }
+              mimeType: { type: [string, "null"] }
+              size: { type: [integer, "null"], description: Bytes }
+              duration: { type: [integer, "null"], description: Seconds }
+
+    ListedFeed:
+      type: object
+      required: [id, url, title, description, preview]
+      properties:
+        id: { $ref: "#/components/schemas/FeedId" }
+        url: { type: string }
+        title: { type: string }
+        description: { type: [string, "null"] }
+        preview:
+          type: array
+          description: Its newest three entries
+          items:
+            type: object
+            required: [title, published]
+            properties:
+              title: { type: string }
+              published: { oneOf: [{ $ref: "#/components/schemas/Milliseconds" }, { type: "null" }] }
+
+    Fetching:
+      type: object
+      required: [last_fetch, last_status, error, next_fetch, pushed]
+      properties:
+        last_fetch: { type: [string, "null"], format: date-time }
+        last_status: { type: [integer, "null"], description: "Its HTTP status, if it had an answer" }
+        error: { type: [string, "null"], description: "Why it failed, if it did" }
+        next_fetch: { type: [string, "null"], format: date-time, description: None for a feed that is gone }
+        pushed: { type: boolean, description: Whether a WebSub hub is pushing the feed }
+
+    Analysis:
+      $ref: "#/components/schemas/Fetching"
+      required:
+        [entries_per_day, entries_per_document, entry_lifetime_s, by_hour, by_weekday, min_interval_s, max_interval_s]
+      properties:
+        entries_per_day:
+          type: number
+          description: Over the last 28 days, or the last 10 entries if those go further back
+        entries_per_document: { type: integer, description: In the last document }
+        entry_lifetime_s:
+          type: [integer, "null"]
+          description: The median time from an entry's date until it left the document, once one has
+        by_hour:
+          { type: array, minItems: 24, maxItems: 24, items: { type: integer }, description: "Of the latest 2,000 entries" }
+        by_weekday:
+          { type: array, minItems: 7, maxItems: 7, items: { type: integer }, description: From Monday }
+        min_interval_s: { type: number, description: The operator's lower bound }
+        max_interval_s: { type: number, description: The operator's upper bound }

@@ -1,0 +1,79 @@
+//! The operator's TURN servers, which carry a link between tabs that STUN cannot join.
+
+use anyhow::{Result, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use clap::Args;
+use feedex_protocol::Turn;
+use ring::hmac;
+use url::Url;
+
+use crate::{clock, keys::RENEWAL};
+
+/// Browsers slow down with more, and warn of it.
+const MAX_SERVERS: usize = 4;
+
+/// The TURN servers that a relay offers its tabs.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "TURN")]
+pub struct TurnOptions {
+    /// A TURN server, as turn:HOST[:PORT][?transport=udp|tcp] or the same with turns. Repeat it for each
+    #[arg(long, env = "FEEDEX_TURN", value_name = "URI", value_delimiter = ',', value_parser = uri)]
+    pub turn: Vec<String>,
+
+    /// The secret from which they check passwords that expire (coturn's static-auth-secret)
+    #[arg(long, env = "FEEDEX_TURN_SECRET", value_name = "SECRET", hide_env_values = true)]
+    pub turn_secret: Option<String>,
+
+    /// Or else a fixed login, which every reader will see
+    #[arg(
+        long, env = "FEEDEX_TURN_LOGIN", value_name = "USER:PASSWORD", hide_env_values = true,
+        value_parser = login
+    )]
+    pub turn_login: Option<(String, String)>,
+}
+
+impl TurnOptions {
+    pub(crate) fn validate(&self) -> Result<()> {
+        ensure!(self.turn.len() <= MAX_SERVERS, "--turn may be given at most {MAX_SERVERS} times");
+        let logins = usize::from(self.turn_secret.is_some()) + self.turn_login.iter().len();
+        ensure!(
+            logins == usize::from(!self.turn.is_empty()),
+            "--turn goes with exactly one of --turn-secret and --turn-login"
+        );
+        Ok(())
+    }
+
+    /// What to tell tabs now. It outlasts the next renewal.
+    pub(crate) fn offer(&self) -> Option<Turn> {
+        let expiring = |secret: &String| {
+            let username = format!("{}:feedex", (clock::wall() + 2 * RENEWAL).0 / 1000);
+            let key = hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, secret.as_bytes());
+            let password = BASE64_STANDARD.encode(hmac::sign(&key, username.as_bytes()));
+            (username, password)
+        };
+        let (username, credential) =
+            self.turn_secret.as_ref().map(expiring).or(self.turn_login.clone())?;
+        Some(Turn { urls: self.turn.clone(), username, credential })
+    }
+}
+
+/// A browser that is given a malformed one makes no link at all.
+fn uri(text: &str) -> Result<String, &'static str> {
+    let is_valid = |(scheme, rest): (&str, &str)| {
+        let server =
+            ["?transport=udp", "?transport=tcp"].iter().find_map(|it| rest.strip_suffix(it));
+        let server = server.unwrap_or(rest);
+        matches!(scheme, "turn" | "turns")
+            && !server.contains(['/', '?', '#', '@'])
+            && !server.ends_with(':')
+            && Url::parse(&format!("http://{server}")).is_ok_and(|url| url.port() != Some(0))
+    };
+    let text = text.trim();
+    (text.split_once(':').is_some_and(is_valid).then(|| text.into()))
+        .ok_or("expected turn:HOST[:PORT][?transport=udp|tcp], or the same with turns")
+}
+
+fn login(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once(':').filter(|(user, word)| !user.is_empty() && !word.is_empty());
+    parts.map(|(user, word)| (user.into(), word.into())).ok_or("expected USER:PASSWORD")
+}
