@@ -2,13 +2,8 @@
 
 import { Feed } from "../publisher/feed.js";
 import type { Publisher } from "../publisher/publisher.js";
-import { numbered } from "../rig/entries";
+import { numbered, PICTURE, STORY } from "../rig/entries";
 import { expect, test } from "../rig/fixtures";
-
-const PICTURE = {
-  type: "image/svg+xml",
-  body: '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><script>document.title="ran"</script></svg>',
-};
 
 /** Two minutes of silence. */
 function serveAudio(publisher: Publisher): string {
@@ -77,15 +72,10 @@ test("full text is extracted on request, kept and searchable", async ({
   publisher,
   feed,
 }) => {
-  const text =
-    "<p>The lighthouse keeper wrote at length about the weather, the ships and the gulls.</p>".repeat(
-      12,
-    );
-  const body = `<!doctype html><html><title>Story</title><body><nav>Menu</nav><article>${text}</article></body></html>`;
   feed.publish({
     title: "Story",
     html: "A summary.",
-    url: publisher.serve("/story", { type: "text/html", body }),
+    url: publisher.serve("/story", STORY),
   });
   feed.publish({ title: "Lost", url: publisher.url("/lost") });
   await reader.subscribe(feed.url);

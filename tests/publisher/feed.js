@@ -9,7 +9,8 @@
  * @property {string} [url]
  * @property {string} [author]
  * @property {Date} [date]
- * @property {{ url: string, type: string, size: number }} [enclosure]
+ * @property {Enclosure | Enclosure[]} [enclosure]
+ * @typedef {{ url: string, type: string, size: number }} Enclosure
  */
 
 export class Feed {
@@ -76,8 +77,12 @@ export function escapeText(text) {
 function entryElement({ id, title, date, url, author, enclosure, html = "<p>Some words.</p>" }) {
   const links = [
     url && `<link href="${escapeText(url)}"/>`,
-    enclosure &&
-      `<link rel="enclosure" href="${escapeText(enclosure.url)}" type="${enclosure.type}" length="${enclosure.size}"/>`,
+    ...[enclosure ?? []]
+      .flat()
+      .map(
+        (it) =>
+          `<link rel="enclosure" href="${escapeText(it.url)}" type="${it.type}" length="${it.size}"/>`,
+      ),
   ];
   return `<entry>
     <id>urn:entry:${escapeText(id)}</id>

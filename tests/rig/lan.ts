@@ -1,8 +1,7 @@
 // Machines on a network of their own, each a network namespace on one bridge. It needs the private
 // network that `tests/in-netns` makes.
 
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { ip, Namespace } from "./namespace";
 import { Relay } from "./relay";
 
 /** Two addresses of the test's own machine, so that a relay can lose one and keep the other. */
@@ -11,11 +10,6 @@ export const BACKEND = "10.78.0.2";
 export const HAS_LAN = Boolean(process.env.FEEDEX_PRIVATE_NETWORK);
 
 const BRIDGE = "cluster0";
-
-function ip(command: string, within: string[] = []): void {
-  const [program, ...rest] = [...within, "ip", ...command.split(" ")];
-  execFileSync(program, rest);
-}
 
 export interface Machine {
   /** How sites know it: the contact in its User-Agent. */
@@ -27,7 +21,7 @@ export interface Machine {
 
 export class Lan {
   readonly machines: Machine[] = [];
-  readonly #holders: ChildProcess[] = [];
+  readonly #namespaces: Namespace[] = [];
 
   constructor() {
     ip(`link add ${BRIDGE} type bridge`);
@@ -35,22 +29,18 @@ export class Lan {
     ip(`link set ${BRIDGE} up`);
   }
 
+  /** A new machine with nothing running, whose interface is `eth0`. */
+  async plug(): Promise<Namespace & { address: string }> {
+    const namespace = await Namespace.make();
+    const address = `10.78.0.${9 + this.#namespaces.push(namespace)}`;
+    ip(`link set ${namespace.wire(address)} master ${BRIDGE}`);
+    return Object.assign(namespace, { address });
+  }
+
   /** Starts a relay on a new machine. */
   async add(options: string[]): Promise<Machine> {
-    const holder = spawn("unshare", ["--net", "sh", "-c", "echo; exec cat"]);
-    const index = this.#holders.push(holder) - 1;
-    await once(holder.stdout, "data");
-    const within = ["nsenter", `--net=/proc/${holder.pid}/ns/net`];
-    const [name, address, port] = [`robot-${index}`, `10.78.0.${10 + index}`, `port${holder.pid}`];
-    ip(`link add ${port} type veth peer name eth0 netns ${holder.pid}`);
-    ip(`link set ${port} master ${BRIDGE} up`);
-    for (const command of [
-      `addr add ${address}/24 dev eth0`,
-      "link set eth0 up",
-      "link set lo up",
-    ]) {
-      ip(command, within);
-    }
+    const name = `robot-${this.#namespaces.length}`;
+    const { address, within } = await this.plug();
     const all = ["--contact", `${name}@example.org`, ...options];
     const relay = await Relay.start(all, `http://${address}:8080/`, within);
     const machine = { name, address, relay, within };
@@ -68,7 +58,7 @@ export class Lan {
 
   async [Symbol.asyncDispose](): Promise<void> {
     for (const { relay } of this.machines) await relay.stop();
-    for (const holder of this.#holders) holder.kill();
+    for (const namespace of this.#namespaces) namespace.close();
     ip(`link del ${BRIDGE}`);
   }
 }

@@ -112,6 +112,13 @@ export class Reader {
     await expect(rules).toHaveCount(before + 1);
   }
 
+  /** Submits a relay's address in the settings, whatever comes of it. */
+  async addRelay(address: string): Promise<void> {
+    await this.go("#/settings");
+    await this.page.getByLabel("Relay address or invitation").fill(address);
+    await this.button("Add relay").click();
+  }
+
   /** Gives a file to the input with this label. */
   upload(label: string, content: string | Buffer): Promise<void> {
     const file = { name: "file", mimeType: "text/plain", buffer: Buffer.from(content) };

@@ -11,24 +11,26 @@ export const POLL_INTERVAL_MS = 200;
 
 export class Relay {
   /** The reader's address, which stays the same across restarts. */
-  url = "http://127.0.0.1:0/";
+  url = "";
   /** All that the relay has printed. */
   log = "";
-  readonly #data: string;
+  /** Where it listens, which is not `url` if that is a proxy's. */
+  #listen = "127.0.0.1:0";
+  readonly data: string;
   /** A command that runs the relay's own, such as one that enters another network. */
   readonly #within: string[];
   #options: string[];
   #process: ChildProcess | undefined;
 
   private constructor(data: string, options: string[], within: string[]) {
-    this.#data = data;
+    this.data = data;
     this.#within = within;
     this.#options = options;
   }
 
   static async start(options: string[] = [], url?: string, within: string[] = []): Promise<Relay> {
     const relay = new Relay(await mkdtemp(join(tmpdir(), "feedex-relay-")), options, within);
-    relay.url = url ?? relay.url;
+    if (url) relay.#listen = new URL(url).host;
     await relay.restart();
     return relay;
   }
@@ -47,7 +49,7 @@ export class Relay {
     };
     const [program, ...rest] = [
       ...[...this.#within, setting("FEEDEX_BINARY")],
-      ...["serve", "--listen", new URL(this.url).host, "--data", this.#data],
+      ...["serve", "--listen", this.#listen, "--data", this.data],
       ...["--host-delay", "0s", "--allow-private", ...this.#options],
     ];
     const child = spawn(program, rest, { env });
@@ -64,11 +66,17 @@ export class Relay {
       child.on("error", reject);
       child.on("close", () => reject(new Error(`The relay did not start:\n${this.log}`)));
     });
+    if (this.#listen.endsWith(":0")) this.#listen = new URL(this.url).host;
+  }
+
+  /** The WebRTC-direct address that it printed last. */
+  get direct(): string {
+    return this.log.match(/\/ip4\/\S+\/webrtc-direct\/\S+/g)?.at(-1) ?? "";
   }
 
   /** Runs another `feedex` command on its data folder, and gives the output. */
   command(...words: string[]): string {
-    const all = [...words, "--data", this.#data];
+    const all = [...words, "--data", this.data];
     return execFileSync(setting("FEEDEX_BINARY"), all, { encoding: "utf8", stdio: "pipe" }).trim();
   }
 
@@ -85,6 +93,10 @@ export class Relay {
 
   async stop(): Promise<void> {
     await this.kill();
-    await rm(this.#data, { recursive: true });
+    await rm(this.data, { recursive: true });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
   }
 }

@@ -1,4 +1,4 @@
-//! Fuzzes all that reads bytes from a link: the decoder, the framer, a peer and a hub.
+//! Fuzzes all that reads bytes from a link: the decoder, the framer, a tunnel, a peer and a hub.
 //!
 //! An input is one or more messages with [`SEPARATOR`] between them, so a message is a seed as it
 //! stands, and the fuzzer can splice seeds into a conversation.
@@ -10,13 +10,14 @@
 mod cast;
 mod live;
 
-use feedex_protocol::{Bundle, Framer, Message};
+use feedex_protocol::{Bundle, Framer, Message, tunnel::Tunnel};
 
 use crate::live::Live;
 
 const SEPARATOR: &[u8] = b"||||";
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    check_tunnel(input);
     let mut framer = Framer::default();
     let mut live = None;
     for bytes in split(input) {
@@ -62,6 +63,27 @@ fn check_framing(bytes: &[u8]) {
         }
     }
     assert_eq!(received.as_deref(), Some(bytes));
+}
+
+/// Reads `input` as a stream, whole and in two pieces, and then as one parcel.
+fn check_tunnel(input: &[u8]) {
+    let (mut tunnel, (start, rest)) = (Tunnel::default(), input.split_at(input.len() / 3));
+    let pieces = tunnel.handle_bytes(start).and_then(|mut parcels| {
+        parcels.extend(tunnel.handle_bytes(rest)?);
+        Ok(parcels)
+    });
+    assert_eq!(pieces, Tunnel::default().handle_bytes(input));
+
+    let mut framer = Framer::default();
+    framer.send(input.to_vec()).unwrap();
+    let Some(frame) = framer.poll_frame() else { return };
+    let stream = [&(frame.len() as u16).to_be_bytes()[..], &frame].concat();
+    for parcel in Tunnel::default().handle_bytes(&stream).unwrap_or_default() {
+        let mut sender = Tunnel::default();
+        sender.send(&parcel).unwrap();
+        let stream = Vec::from_iter(std::iter::from_fn(|| sender.poll_bytes()).flatten());
+        assert_eq!(Tunnel::default().handle_bytes(&stream), Ok(vec![parcel]));
+    }
 }
 
 fn check_message(message: &Message) {

@@ -12,5 +12,6 @@ mod peer;
 mod search;
 mod tab;
 mod trust;
+mod tunnel;
 mod votes;
 mod wire;

@@ -65,6 +65,11 @@ fn samples(sealed: Vec<Sealed>) -> Vec<Message> {
             visited: vec![peer.id()],
         }),
         Message::Votes(vec![vote(1, 9)]),
+        Message::Turn(Turn {
+            urls: vec!["turn:t".into()],
+            username: "u".into(),
+            credential: "c".into(),
+        }),
     ]
 }
 

@@ -62,3 +62,53 @@ fn database_in_a_folder_that_existed_is_for_its_owner_alone() {
         assert_eq!(mode & 0o777, 0o600, "{name}");
     }
 }
+
+#[tokio::test]
+async fn folder_of_format_3_keeps_its_key_and_its_entries() {
+    let (mut relay, publisher) = (Relay::start(), Publisher::start().await);
+    let mut feed = publisher.feed("/feed", &["One"]);
+    relay.feed(&feed.url).await;
+    let id = relay.id();
+    relay.kill();
+    let back = "DROP TABLE tokens; DROP TABLE notes; ALTER TABLE keys DROP COLUMN replaced;
+        PRAGMA user_version = 3;";
+    relay.database().execute_batch(back).unwrap();
+    feed.drop_oldest();
+    feed.publish("Two");
+
+    relay.restart_with(&["--invite-only"]);
+    publisher.polled("/feed").await;
+    let reader = relay.bearer(&relay.invite("reader"));
+    assert_eq!(reader.feed(&feed.url).await.titles(), ["Two", "One"]);
+    assert_eq!(relay.id(), id);
+}
+
+/// The folder is a small file system in the relay's own namespace, which `/proc` leads into.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn full_disk_is_reported_and_what_came_meanwhile_is_stored_once_there_is_room() {
+    use crate::rig::eventually;
+
+    let (relay, publisher) = (Relay::prepare(), Publisher::start().await);
+    let data = relay.data().display().to_string();
+    let mount = format!(r#"mount -t tmpfs -o size=8m small '{data}' && exec "$@""#);
+    let relay = relay.start_within(&["unshare", "-rm", "sh", "-c", &mount, "sh"], &[]);
+    let mut feed = publisher.feed("/feed", &["One"]);
+    let tab = Tab::returning(&relay, &feed.url).await;
+    tab.expect_titles(&["One"]).await;
+
+    let ballast = format!("/proc/{}/root{data}/ballast", relay.pid());
+    assert!(std::fs::write(&ballast, vec![1; 8 << 20]).is_err());
+    feed.publish("Two");
+    relay.logged(&["ERROR", "disk is full"]).await;
+    let health = relay.get("/healthz").await;
+    assert!(health.status == 503 && health.body.contains("disk is full"), "{health:?}");
+    assert_eq!(relay.feed(&feed.url).await.titles(), ["One"]);
+    let new = publisher.feed("/new", &["New"]);
+    relay.feed(&new.url).await.assert_error(502, "store");
+
+    std::fs::remove_file(ballast).unwrap();
+    tab.expect_titles(&["One", "Two"]).await;
+    eventually("it is well", async || relay.get("/healthz").await.status == 200).await;
+    eventually("the new feed is stored", async || relay.feed(&new.url).await.status == 200).await;
+}

@@ -36,8 +36,18 @@ fn bad_file_is_refused_with_its_fault_named() {
         ("min-interval = ", "line 1"),
         ("min-interval = '5h'", "--min-interval (5h) is longer than --max-interval (4h)"),
         ("public-url = 'ftp://relay.example/'", "--public-url"),
+        ("trusted-proxy = ['nginx']", "--trusted-proxy"),
+        ("block-host = ['*.example.org']", "covers its subdomains"),
+        ("operator-token = 'short'", "16 characters"),
+        ("turn = ['relay.example']", "--turn"),
     ] {
         let complaint = failure(&mut serve(&folder, toml));
         assert!(complaint.contains(fault), "{toml}: {complaint}");
     }
+}
+
+#[test]
+fn mistyped_flag_stops_the_start_with_its_name() {
+    let complaint = failure(serve(&TempDir::new().unwrap(), "").arg("--invite-onyl"));
+    assert!(complaint.contains("'--invite-onyl'") && complaint.contains("'--invite-only'"));
 }

@@ -1,14 +1,9 @@
-//! Requests to a relay, in HTTP/1.0 so that a body simply runs to the end of the stream.
-
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
+//! Requests from a relay's own machine, and what they are answered with.
 
 use serde_json::Value;
 use url::form_urlencoded;
 
-use super::{PATIENCE, Relay};
+use super::Relay;
 
 #[derive(Debug)]
 pub(crate) struct Answer {
@@ -19,18 +14,15 @@ pub(crate) struct Answer {
 
 impl Relay {
     pub(crate) async fn get(&self, target: &str) -> Answer {
-        self.exchange(format!("GET {target} HTTP/1.0\r\n\r\n")).await
+        self.client(1).get(target).await
     }
 
     pub(crate) async fn post(&self, target: &str, form: &[(&str, &str)]) -> Answer {
-        self.post_text(target, "Content-Type: application/x-www-form-urlencoded", &encode(form))
-            .await
+        self.client(1).post(target, form).await
     }
 
-    /// Posts `body` with these header lines.
     pub(crate) async fn post_text(&self, target: &str, lines: &str, body: &str) -> Answer {
-        let length = format!("Content-Length: {}", body.len());
-        self.exchange(format!("POST {target} HTTP/1.0\r\n{lines}\r\n{length}\r\n\r\n{body}")).await
+        self.client(1).post_text(target, lines, body).await
     }
 
     pub(crate) async fn refresh(&self, url: &str) -> Value {
@@ -41,28 +33,18 @@ impl Relay {
         self.post("/api/v1/analysis", &[("url", url)]).await.json()
     }
 
-    /// Asks `/api/v1/feed` for `url`.
     pub(crate) async fn feed(&self, url: &str) -> Answer {
-        self.get(&format!("/api/v1/feed?{}", encode(&[("url", url)]))).await
-    }
-
-    async fn exchange(&self, request: String) -> Answer {
-        let address = self.address();
-        let exchange = move || -> std::io::Result<String> {
-            let mut stream = TcpStream::connect(address)?;
-            stream.set_read_timeout(Some(PATIENCE))?;
-            stream.write_all(request.as_bytes())?;
-            let mut text = String::new();
-            stream.read_to_string(&mut text).map(|_| text)
-        };
-        let text = tokio::task::spawn_blocking(exchange).await.unwrap().unwrap();
-        let (head, body) = text.split_once("\r\n\r\n").unwrap();
-        let status = head.split(' ').nth(1).unwrap().parse().unwrap();
-        Answer { status, head: head.into(), body: body.into() }
+        self.client(1).feed(url).await
     }
 }
 
 impl Answer {
+    pub(super) fn parse(text: &str) -> Self {
+        let (head, body) = text.split_once("\r\n\r\n").unwrap();
+        let status = head.split(' ').nth(1).unwrap().parse().unwrap();
+        Self { status, head: head.into(), body: body.into() }
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }

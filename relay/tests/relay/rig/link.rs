@@ -3,30 +3,37 @@
 use feedex_protocol::{Hello, Message, Nonce, PublicKey, SecretKey, Signed};
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, tungstenite};
+use tokio_tungstenite::{WebSocketStream, tungstenite};
 
 use super::{Relay, in_time};
 
-pub(crate) struct Link(WebSocketStream<MaybeTlsStream<TcpStream>>);
+#[derive(Debug)]
+pub(crate) struct Link(WebSocketStream<TcpStream>);
 
 pub(crate) fn new_key() -> SecretKey {
     SecretKey::from_seed(rand::random())
 }
 
 impl Link {
+    pub(super) fn new(socket: WebSocketStream<TcpStream>) -> Self {
+        Self(socket)
+    }
+
     pub(crate) async fn open(relay: &Relay) -> Self {
-        let url = format!("ws://{}/api/v1/link", relay.address());
-        Self(tokio_tungstenite::connect_async(url).await.unwrap().0)
+        relay.client(1).link().await.unwrap()
     }
 
     /// A link that the relay has welcomed as `key`.
     pub(crate) async fn join(relay: &Relay, key: &SecretKey) -> Self {
-        let mut link = Self::open(relay).await;
-        let (root, nonce) = link.challenge().await;
+        Self::open(relay).await.greet(key).await
+    }
+
+    pub(crate) async fn greet(mut self, key: &SecretKey) -> Self {
+        let (root, nonce) = self.challenge().await;
         let hello = Signed::new(Hello { peer: key.public(), root, nonce }, key);
-        link.send(Message::Hello(Box::new(hello))).await;
-        link.find(|message| matches!(message, Message::Welcome(_)).then_some(())).await;
-        link
+        self.send(Message::Hello(Box::new(hello))).await;
+        self.find(|message| matches!(message, Message::Welcome(_)).then_some(())).await;
+        self
     }
 
     pub(crate) async fn challenge(&mut self) -> (PublicKey, Nonce) {
@@ -74,7 +81,7 @@ impl Link {
     }
 
     /// `None` once the link has ended.
-    pub(super) async fn next(&mut self) -> Option<Message> {
+    pub(crate) async fn next(&mut self) -> Option<Message> {
         match self.0.next().await? {
             Ok(tungstenite::Message::Binary(bytes)) => Some(Message::decode(&bytes).unwrap()),
             Ok(tungstenite::Message::Close(_)) | Err(_) => None,

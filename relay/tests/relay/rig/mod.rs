@@ -1,5 +1,6 @@
 //! What the tests are built from. Everything listens on loopback, and ends when it is dropped.
 
+mod client;
 mod feed;
 mod http;
 mod link;
@@ -27,7 +28,7 @@ pub(crate) use self::{
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The output of `future`, or `None` if it takes too long.
-async fn in_time<T>(future: impl Future<Output = T>) -> Option<T> {
+pub(crate) async fn in_time<T>(future: impl Future<Output = T>) -> Option<T> {
     tokio::time::timeout(PATIENCE, future).await.ok()
 }
 

@@ -113,13 +113,30 @@ impl Relay {
     /// The same, and it dies if its heap and stacks pass `bytes`, touched or not (`RLIMIT_DATA`).
     #[cfg(target_os = "linux")]
     pub(crate) fn start_capped(bytes: usize, options: &[&str]) -> Self {
-        let mut relay = Self::prepare();
-        let (plain, mut capped) = (relay.command(), Command::new("prlimit"));
-        capped.arg(format!("--data={bytes}")).arg(plain.get_program());
-        capped.args(plain.get_args()).args(options);
-        capped.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        relay.process = Some(Process::start(&mut capped));
-        relay
+        Self::prepare().start_within(&["prlimit", &format!("--data={bytes}")], options)
+    }
+
+    /// Starts it through a command that runs its last arguments.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn start_within(mut self, within: &[&str], options: &[&str]) -> Self {
+        let (plain, mut outer) = (self.command(), Command::new(within[0]));
+        outer.args(&within[1..]).arg(plain.get_program()).args(plain.get_args()).args(options);
+        outer.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        self.process = Some(Process::start(outer.env("PATH", std::env::var_os("PATH").unwrap())));
+        self
+    }
+
+    pub(crate) fn is_listening(&self) -> bool {
+        std::net::TcpStream::connect(self.address()).is_ok()
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.as_ref().expect("the relay is not running").child.id()
+    }
+
+    /// Whether it ends by itself, and with success.
+    pub(crate) fn ends_well(&mut self) -> bool {
+        self.process.take().expect("the relay is not running").child.wait().unwrap().success()
     }
 
     /// A relay that has yet to start.
@@ -187,9 +204,19 @@ impl Relay {
 
     /// What `feedex id` prints.
     pub(crate) fn id(&self) -> String {
-        let output = feedex().args(["id", "--data"]).arg(self.data()).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap().trim_end().into()
+        self.run(&["id"]).unwrap()
+    }
+
+    /// What another `feedex` command prints, or complains of, for this data folder.
+    pub(crate) fn run(&self, words: &[&str]) -> Result<String, String> {
+        let output = feedex().args(words).arg("--data").arg(self.data()).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
+        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    }
+
+    /// The token in a new invitation.
+    pub(crate) fn invite(&self, name: &str) -> String {
+        self.run(&["access", "invite", name]).unwrap().split_once("#invite=").unwrap().1.into()
     }
 
     pub(crate) fn data(&self) -> &Path {
@@ -200,8 +227,18 @@ impl Relay {
         rusqlite::Connection::open(self.data().join("feedex.sqlite")).unwrap()
     }
 
+    /// Whether `text` is anywhere in the bytes of the database's files.
+    pub(crate) fn has_on_disk(&self, text: &str) -> bool {
+        let read = |name| std::fs::read(self.data().join(name)).unwrap_or_default();
+        let bytes = [read("feedex.sqlite"), read("feedex.sqlite-wal")].concat();
+        bytes.windows(text.len()).any(|window| window == text.as_bytes())
+    }
+
+    pub(crate) fn url(&self) -> &str {
+        self.process.as_ref().expect("the relay is not running").url()
+    }
+
     pub(super) fn address(&self) -> SocketAddr {
-        let url = self.process.as_ref().expect("the relay is not running").url();
-        url.trim_start_matches("http://").trim_end_matches('/').parse().unwrap()
+        self.url().trim_start_matches("http://").trim_end_matches('/').parse().unwrap()
     }
 }

@@ -1,0 +1,39 @@
+// The output of `feedex export` on a plain https host, below its root.
+
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { extname } from "node:path";
+import { test } from "@playwright/test";
+import { certificate } from "./program";
+import { setting } from "./settings";
+
+/** The address that `tests/in-netns` gives this machine. Firefox dials nothing from localhost. */
+export const OWN_ADDRESS = "10.77.0.1";
+
+const TYPES = {
+  ".css": "text/css",
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+
+export async function hostExport(...relays: string[]): Promise<{ url: string } & Disposable> {
+  const options = relays.flatMap((relay) => ["--relay", relay]);
+  execFileSync(setting("FEEDEX_BINARY"), ["export", test.info().outputPath("reader"), ...options]);
+  const root = test.info().outputDir;
+  const server = createServer(certificate(OWN_ADDRESS), async (request, response) => {
+    const path = new URL(`https://host${request.url}`).pathname.replace(/\/$/, "/index.html");
+    const body = await readFile(root + path).catch(() => undefined);
+    const type = TYPES[extname(path)] ?? "application/octet-stream";
+    response.writeHead(body ? 200 : 404, { "content-type": type }).end(body);
+  });
+  await once(server.listen(0, OWN_ADDRESS), "listening");
+  return {
+    url: `https://${OWN_ADDRESS}:${(server.address() as AddressInfo).port}/reader/`,
+    [Symbol.dispose]: () => server.close().closeAllConnections(),
+  };
+}
