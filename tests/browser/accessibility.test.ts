@@ -80,5 +80,21 @@ for (const colorScheme of ["light", "dark"] as const) {
     await reader.button("Search the network").click();
     await expect(reader.entries).toHaveCount(2);
     await audit("network results");
+
+    await page.goto(`${relay.url}embed/`);
+    await page.evaluate(axe.source);
+    await page.getByLabel("Feeds or sites").fill(feed.url);
+    await page.getByLabel("Layout").selectOption("Cards");
+    await reader.button("Show it").click();
+    await expect(page.locator("[part=title]")).toHaveCount(2);
+    await audit("widget and its builder");
+
+    const token = "the operator's token";
+    await relay.restart(["--operator-token", token, "--crawl", publisher.url("/")]);
+    await page.setExtraHTTPHeaders({ authorization: `Bearer ${token}` });
+    await page.goto(`${relay.url}operator/`);
+    await page.evaluate(axe.source);
+    await expect(page.getByRole("list", { name: "Robots" })).toBeVisible();
+    await audit("operator's page");
   });
 }

@@ -76,11 +76,16 @@ test("schemathesis finds no fault against the OpenAPI document", async ({ relay,
   };
   const folder = join(test.info().project.testDir, "../schemathesis");
   const options = ["--config-file", join(folder, "schemathesis.toml"), "--no-color", "run"];
-  const { stdout, code = 0 } = await run(
+  const {
+    stdout,
+    stderr,
+    code = 0,
+  } = await run(
     setting("FEEDEX_SCHEMATHESIS"),
     ["-m", "schemathesis.cli", ...options, `${relay.url}api/v1/openapi.yaml`, "--url", relay.url],
     { env, cwd: test.info().outputPath() },
   ).catch((failure) => failure);
-  console.log(stdout.slice(stdout.indexOf("SUMMARY")));
-  expect(code, stdout).toBe(0);
+  const report = stdout.slice(Math.max(0, stdout.search(/=+ (ERRORS|FAILURES|WARNINGS|SUMMARY)/)));
+  console.log(report);
+  expect(code, stderr).toBe(0);
 });

@@ -52,7 +52,8 @@ const test = base.extend<Site>({
         warnings: [],
         requests: [],
       };
-      page.on("pageerror", (error) => faults.push(error));
+      // Firefox asks for an icon by itself.
+      page.on("pageerror", (error) => /favicon/.test(error.message) || faults.push(error));
       page.on("request", (request) => visit.requests.push(request.url()));
       page.on("console", (message) => {
         if (message.text().includes("feedex-feed:")) visit.warnings.push(message.text());

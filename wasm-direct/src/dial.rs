@@ -20,6 +20,8 @@ use wasm_bindgen::prelude::*;
 /// Milliseconds. It is just over the time after which the page closes a connection that is not up.
 const TIMEOUT: u32 = 9000;
 const FORM: &str = "/ip4/IP/udp/PORT/webrtc-direct/certhash/HASH/p2p/ID";
+const SILENT: &str =
+    "The relay did not answer. It may be down, its UDP port closed, or its address mistyped.";
 /// The multihash code of SHA-256.
 const SHA_256: u64 = 0x12;
 
@@ -35,9 +37,7 @@ pub(crate) async fn dial(address: &str) -> Result<(Connection, Stream), Error> {
     let (address, id) = parse(address)?;
     match select(pin!(connect(address, id)), TimeoutFuture::new(TIMEOUT)).await {
         Either::Left((result, _)) => result,
-        Either::Right(_) => Err(Error::new(
-            "The relay did not answer. It may be down, its UDP port closed, or its address mistyped.",
-        )),
+        Either::Right(_) => Err(Error::new(SILENT)),
     }
 }
 
@@ -81,8 +81,11 @@ async fn connect(address: Multiaddr, id: PeerId) -> Result<(Connection, Stream),
 }
 
 fn explain(error: webrtc::Error) -> Error {
-    let webrtc::Error::Js(cause) = error else {
-        return Error::new(&format!("The connection to the relay failed: {error}."));
+    let cause = match error {
+        webrtc::Error::Js(cause) => cause,
+        // The handshake fails when the page closes a connection that never came up.
+        webrtc::Error::Authentication(_) => return Error::new(SILENT),
+        _ => return Error::new(&format!("The connection to the relay failed: {error}.")),
     };
     let cause = cause.trim_end_matches('.');
     let refusal = Error::new(&format!("This browser refuses WebRTC-direct: {cause}."));

@@ -149,6 +149,13 @@ impl Peer {
         call.inspect(|call| self.selection.avoid(now, call.peer)).is_some()
     }
 
+    /// Ends the calls that still need `via` for their signals. That is no fault of their peers.
+    pub(super) fn abandon_calls(&mut self, via: LinkId) {
+        while let Some(call) = self.take_call(|it| it.via == via && it.stage != Stage::Connecting) {
+            self.events.push_back(Event::Close(call.link, CloseReason::Silent));
+        }
+    }
+
     fn on_invite(&mut self, now: Instant, via: LinkId, peer: PublicKey, id: u64, feeds: &[FeedId]) {
         // A peer that wants no neighbours does not even refuse, which would show that it is here.
         if self.config.max_neighbours == 0 {

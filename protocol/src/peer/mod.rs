@@ -388,6 +388,7 @@ impl Peer {
         } else if self.relay.take_if(|relay| relay.link == link).is_none() {
             return self.fail_call(now, link);
         }
+        self.abandon_calls(link);
         self.forget_source(now, link);
         self.forget_claims(link);
         true

@@ -138,3 +138,20 @@ fn neighbour_in_deficit_is_cut_only_if_it_will_not_offer() {
     }
     assert_eq!(tab.wait(45_000).closed, [(tab.left, CloseReason::Unhelpful)]);
 }
+
+#[test]
+fn call_that_the_relays_restart_cut_short_is_made_again() {
+    let mut tab = Tab::following(feed());
+    for _ in 0..2 {
+        tab.wait(1000);
+        let candidate = Candidate { peer: key(4).public(), follows: 1 };
+        let did = tab.hear(tab.relay, Message::Candidates(vec![candidate]));
+        assert!(matches!(did.sent[..], [(_, Message::Signal(_))]), "{did:?}");
+
+        tab.peer.handle_closed(tab.now, tab.relay);
+        tab.wait(20_000);
+        tab.relay = tab.peer.add_relay(tab.now);
+        tab.hear(tab.relay, Message::Challenge { root: root().public(), nonce: Nonce([0; 16]) });
+        tab.hear(tab.relay, Message::Welcome(welcome()));
+    }
+}

@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use axum::Router;
 use clap::{ArgAction, Args, builder::BoolishValueParser};
 use feedex_protocol::tunnel::PROTOCOL;
-use futures_util::{StreamExt, future::poll_fn};
+use futures_util::{AsyncWriteExt, StreamExt, future::poll_fn, io};
 use libp2p::{
     Multiaddr, PeerId, Transport,
     core::{
@@ -43,6 +43,8 @@ const HANDSHAKES: usize = 64;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
 /// Connections in all. Each costs about ten times what a WebSocket does.
 const CONNECTIONS: usize = 1000;
+/// How long the end of a stream has to reach the tab.
+const FAREWELL: Duration = Duration::from_secs(1);
 /// The pause after which the system has named all of its interfaces.
 const INTERFACES: Duration = Duration::from_millis(100);
 
@@ -186,7 +188,14 @@ async fn serve(
         let stream = poll_fn(|cx| connection.poll_inbound_unpin(cx)).await?;
         anyhow::Ok(multistream_select::listener_select_proto(stream, [PROTOCOL]).await?.1)
     };
-    let stream = timeout(HANDSHAKE_TIMEOUT, open).await??;
+    let mut stream = timeout(HANDSHAKE_TIMEOUT, open).await??;
     drop(handshake);
-    tunnel::serve(stream, seat, relay, router).await
+    let result = tunnel::serve(&mut stream, seat, relay, router).await;
+    // A browser does not notice the end of the connection, but it does that of the stream.
+    let farewell = async {
+        stream.close().await?;
+        io::copy(&mut stream, &mut io::sink()).await
+    };
+    let _ = timeout(FAREWELL, farewell).await;
+    result
 }

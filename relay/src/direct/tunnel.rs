@@ -17,7 +17,7 @@ use futures_util::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     task::JoinSet,
-    time::{Instant, interval, sleep_until, timeout},
+    time::{Instant, interval, sleep, sleep_until, timeout},
 };
 use tower::ServiceExt;
 
@@ -30,6 +30,8 @@ use crate::{
 const PING: Duration = Duration::from_secs(5);
 /// How long a tab may leave pings unanswered. Nothing else shows that it has been closed.
 const SILENCE: Duration = Duration::from_secs(30);
+/// How long a tunnel outlasts a refused link, so that the tab can ask why.
+const LINGER: Duration = Duration::from_secs(2);
 /// Bytes that may be queued before the link and the replies must wait.
 const BACKLOG: usize = 128 * 1024;
 /// Bytes of a body in one parcel, so that replies take turns.
@@ -138,8 +140,11 @@ async fn join(
     token: Option<String>,
     mut socket: Share,
 ) -> Result<Infallible> {
-    let grant = relay.tokens.grant(token.as_deref()).await?;
-    link::serve(&relay, &Caller { seat, grant }, &mut socket).await;
+    let grant = relay.tokens.grant(token.as_deref()).await;
+    if grant.is_err() {
+        sleep(LINGER).await;
+    }
+    link::serve(&relay, &Caller { seat, grant: grant? }, &mut socket).await;
     bail!("its link has ended")
 }
 

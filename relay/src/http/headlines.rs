@@ -6,6 +6,7 @@ use axum::{
     Extension, Form, Json,
     extract::{State, rejection::FormRejection},
 };
+use feedex_ingest::page;
 use feedex_protocol::{Entry, FeedAddress, Timestamp};
 use futures_util::future::{join_all, select_all};
 use serde_json::{Value, json};
@@ -100,6 +101,7 @@ async fn read(
     let id = address.id().to_string();
     let headline = |(entry, date): (Entry, Timestamp)| {
         let Entry { title, excerpt, url, image, source, .. } = entry;
+        let image = image.or_else(|| page::images(&entry.content_html).next().map(String::from));
         let origin = source.map(|source| json!({ "title": source.title }));
         let headline = json!({
             "feed": id, "id": entry.id.to_string(), "title": title, "excerpt": excerpt,

@@ -92,8 +92,14 @@ paths:
               additionalProperties: false
               anyOf: [{ required: [url] }, { required: [topic] }]
               properties:
-                url: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Address" } }
-                topic: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Words" } }
+                url:
+                  anyOf:
+                    - $ref: "#/components/schemas/Address"
+                    - { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Address" } }
+                topic:
+                  anyOf:
+                    - $ref: "#/components/schemas/Words"
+                    - { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Words" } }
                 limit: { type: integer, minimum: 1, maximum: 50, default: 5 }
                 after:
                   type: string
@@ -156,10 +162,12 @@ paths:
               required: [url]
               properties:
                 url:
-                  type: array
-                  minItems: 1
-                  maxItems: 5000
-                  items: { $ref: "#/components/schemas/Address" }
+                  anyOf:
+                    - $ref: "#/components/schemas/Address"
+                    - type: array
+                      minItems: 1
+                      maxItems: 5000
+                      items: { $ref: "#/components/schemas/Address" }
                 interval:
                   type: string
                   examples: [15m, 1h 30m]
@@ -378,7 +386,7 @@ paths:
         - name: after
           in: query
           description: The `next` of an earlier answer
-          schema: { type: integer, minimum: 0, maximum: 9223372036854775807, default: 0 }
+          schema: { type: integer, minimum: 0, maximum: 18446744073709551615, default: 0 }
       responses:
         "200":
           description: The next files. With none, the caller has them all
@@ -503,7 +511,8 @@ components:
       examples: ["https://example.org/feed.xml"]
     Words:
       type: string
-      description: At most 200 characters, with at least one word to look for
+      maxLength: 200
+      description: At least one word to look for
       examples: [rust webassembly]
     FeedId: { type: string, pattern: "^[0-9a-fA-F]{32}$" }
     EntryId: { type: string, pattern: "^[0-9a-fA-F]{32}$" }
@@ -551,7 +560,7 @@ components:
             $ref: "#/components/schemas/Entry"
             required: [image]
             properties:
-              image: { type: [string, "null"] }
+              image: { type: [string, "null"], description: "The entry's own, or the first in its HTML" }
         errors: { type: array, items: { type: string } }
         version: { type: string }
 

@@ -25,8 +25,11 @@ export async function request(
   target: string,
   form?: URLSearchParams,
 ): Promise<Response> {
-  const tunnel = await (lines.get(address) ?? open(address)).tunnel;
-  const [status, type, body] = await tunnel.request(`/${target}`, form?.toString());
+  const tunnel = (): Promise<Tunnel> => (lines.get(address) ?? open(address)).tunnel;
+  const ask = (over: Tunnel): ReturnType<Tunnel["request"]> =>
+    over.request(`/${target}`, form?.toString());
+  // A tunnel ends with the link that shares it, and the relay may well still be there.
+  const [status, type, body] = await ask(await tunnel()).catch(async () => ask(await tunnel()));
   return new Response(body.length > 0 ? body : null, { status, headers: { "content-type": type } });
 }
 

@@ -1,6 +1,7 @@
 // Files what the peer has received: new entries, edits, and feeds that were left or have moved.
 
 import type { Arrival, FullEntry } from "feedex-peer";
+import { thumbnail } from "../thumbnail";
 import { type Card, feedNumber } from "./catalogue";
 import { type Content, type Rule, type StoredEntry, under } from "./database";
 import { type Draft, marksOf, UNMARKED } from "./draft";
@@ -43,7 +44,7 @@ export async function fileEntry(
   const known = byId ?? byFingerprint;
   if (known && known.fetched >= entry.fetched) return;
 
-  const row = { ...entry, image: entry.image ?? firstImage(html), link: storyLink(entry.url) };
+  const row = { ...entry, image: thumbnail({ ...entry, html }), link: storyLink(entry.url) };
   const content: Content = { html, attachments, article };
   if (known) {
     content.article ??= (await draft.transaction.objectStore("contents").get(known.key))?.article;
@@ -94,10 +95,6 @@ function storyLink(address: string | undefined): string | undefined {
   const { host, pathname, search, hash } = new URL(address);
   const rest = pathname.replace(/\/$/, "") + search + hash;
   return rest ? host.replace(/^www\./, "") + rest : undefined;
-}
-
-function firstImage(html: string): string | undefined {
-  return html.match(/<img\s(?:[^>]*\s)?src="(https?:[^"]+)"/)?.[1]?.replaceAll("&amp;", "&");
 }
 
 /** Starred entries outlive their subscription. */
