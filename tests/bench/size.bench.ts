@@ -1,13 +1,34 @@
-// `cargo xtask bench size`: what Chromium downloads on a first visit.
+// `cargo xtask bench size`: what Chromium downloads on a first visit, and what loads only on demand.
 
+import { gzipSync } from "node:zlib";
 import { expect, test } from "../rig/fixtures";
-import { downloads } from "../rig/weight";
+import { type Download, downloads } from "../rig/weight";
 
-test("size of the wasm and of the first load", async ({ reader }) => {
-  const files = await downloads(reader.page);
-  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+function print(bytes: number, name: string): void {
+  console.log(`${(bytes / 1000).toFixed(1).padStart(8)} KB  ${name}`);
+}
+
+function report(files: Download[], name: string): void {
   expect(new Set(files.map(({ encoding }) => encoding))).toEqual(new Set(["br"]));
-  for (const { path, bytes } of [...files, { path: "first load, in brotli", bytes: total }]) {
-    console.log(`${(bytes / 1000).toFixed(1).padStart(8)} KB  ${path}`);
-  }
+  for (const { path, bytes } of files) print(bytes, path);
+  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  print(total, `${name}, in brotli`);
+}
+
+test("size of the first load, the WebRTC-direct module and the widget", async ({
+  reader,
+  relay,
+}) => {
+  const first = await downloads(reader.page);
+  report(first, "first load");
+
+  await reader.page.evaluate(
+    `import("./direct.js").then((direct) => direct.validate(${JSON.stringify(relay.direct)}))`,
+  );
+  const all = await downloads(reader.page);
+  const added = all.filter(({ path }) => !first.some((file) => file.path === path));
+  report(added, "WebRTC-direct");
+
+  const widget = await (await fetch(`${relay.url}widget.js`)).text();
+  print(gzipSync(widget).length, "widget.js, in gzip");
 });

@@ -31,7 +31,7 @@ export function neighbourHue({ id }: Neighbour): number {
 }
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count} ${count === 1 ? noun : plural}`;
+  return `${count.toLocaleString()} ${count === 1 ? noun : plural}`;
 }
 
 export function host(address: string): string {

@@ -5,8 +5,10 @@ import { duration } from "../format";
 import type { FailingFeed, Sample } from "./status";
 
 export function FailingFeeds({ feeds, now }: { feeds: FailingFeed[]; now: Sample }): JSX.Element {
-  const wait = (time: number | null): string =>
-    time === null ? "Never" : `In ${duration(Math.max(0, time - now.time) / 1000)}`;
+  const wait = (time: number | null): string => {
+    if (time === null) return "Never";
+    return time - now.time < 1000 ? "Now" : `In ${duration((time - now.time) / 1000)}`;
+  };
   return (
     <section>
       <h2>Failing feeds</h2>
