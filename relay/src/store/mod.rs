@@ -18,8 +18,8 @@ mod tokens;
 
 use std::{fs::File, path::Path, sync::Arc};
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, TransactionBehavior};
+use anyhow::{Context, Result, anyhow, ensure};
+use rusqlite::{Connection, TransactionBehavior, ffi};
 use tokio::sync::{Mutex, Notify, watch};
 
 pub use self::{
@@ -170,7 +170,15 @@ async fn transact<T: Send + 'static>(
 
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+    // This is the first read, which sets the log's index up in a file.
+    let set_up = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version;";
+    connection.execute_batch(set_up).map_err(|error| match error.sqlite_extended_error_code() {
+        // SQLite calls a failure to grow that file a mere "disk I/O error".
+        Some(ffi::SQLITE_IOERR_SHMSIZE) => {
+            anyhow!(error).context("a file cannot grow, so the disk is probably full")
+        }
+        _ => error.into(),
+    })?;
     connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
 }

@@ -112,3 +112,15 @@ async fn full_disk_is_reported_and_what_came_meanwhile_is_stored_once_there_is_r
     eventually("it is well", async || relay.get("/healthz").await.status == 200).await;
     eventually("the new feed is stored", async || relay.feed(&new.url).await.status == 200).await;
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn start_on_a_full_disk_names_the_cause() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let script = r#"mount -t tmpfs -o size=1m small "$1" && "$0" id --data "$1" >&2 &&
+        ! cat /dev/zero > "$1/ballast" && exec "$0" serve --listen 127.0.0.1:0 --data "$1""#;
+    let mut command = std::process::Command::new("unshare");
+    command.args(["-rm", "sh", "-c", script, env!("CARGO_BIN_EXE_feedex")]).arg(folder.path());
+    let complaint = failure(&mut command);
+    assert!(complaint.contains("the disk is probably full"), "{complaint}");
+}
