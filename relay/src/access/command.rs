@@ -99,8 +99,12 @@ fn topic(words: &str) -> Result<FeedAddress> {
 
 fn describe(out: &mut impl Write, token: &Token) -> std::io::Result<()> {
     let created = SystemTime::UNIX_EPOCH + (token.created - Timestamp::default());
+    let show = |feed: &FeedAddress| match Topic::at(feed) {
+        Some(Ok(topic)) => format!("{:?}", topic.info().title),
+        _ => feed.as_str().into(),
+    };
     let kind = token.feeds.as_ref().map_or("reader".into(), |feeds| {
-        format!("widget\t{}", Vec::from_iter(feeds.iter().map(FeedAddress::as_str)).join(" "))
+        format!("widget\t{}", Vec::from_iter(feeds.iter().map(show)).join(" "))
     });
     writeln!(out, "{}\t{}\t{kind}", token.name, humantime::format_rfc3339_seconds(created))
 }

@@ -56,6 +56,14 @@ async fn revoking_one_invitation_ends_its_link_and_no_other() {
     assert!(relay.run(&["access", "invite", "office"]).unwrap_err().contains("has a token"));
 }
 
+#[test]
+fn list_shows_what_a_widget_may_read_as_it_was_given() {
+    let (relay, feed) = (Relay::prepare(), "https://example.org/feed.xml");
+    relay.run(&["access", "widget", "blog", "--feed", feed, "--topic", "rust -game"]).unwrap();
+    let list = relay.run(&["access", "list"]).unwrap();
+    assert!(list.ends_with(&format!("\twidget\t{feed} \"rust -game\"")), "{list}");
+}
+
 #[tokio::test]
 async fn widgets_token_reads_its_own_feed_and_does_nothing_else() {
     let (relay, publisher) = (Relay::start_with(&["--invite-only"]), Publisher::start().await);
